@@ -1,0 +1,51 @@
+/// Traffic this far above the peak means that the peak is another machine's, or a poor run's.
+const BEYOND_PEAK = 135%;
+
+/// DRAM traffic is near the sustainable peak of the sockets in use, for the busy part of the run.
+property memory_bandwidth_bound (Socket s) {
+  source: "Intel MLC's loaded-latency curves, which turn sharply upwards past 80% of the peak.";
+  how: "add the output of sudo pcm-memory, taken during the run, and of Intel MLC or STREAM";
+  tags: limits;
+
+  let load = s.busy_dram_bandwidth;
+      peak = s.peak_bandwidth;
+      ratio used = load / peak;
+      ratio full_time = share_of_time(s.dram_bandwidth >= DRAM_FULL * peak);
+      // A total over all sockets cannot tell one full socket from two half-idle ones.
+      one_socket_may_be_full = s.is_total and host.sockets > 1
+        and load >= DRAM_FULL * peak / host.sockets and load <= 1.1 * peak / host.sockets ?? false;
+      lines = lines_in_flight(load, MEMORY_LATENCY, CACHE_LINE);
+      lines_needed = lines_in_flight(peak, MEMORY_LATENCY, CACHE_LINE);
+      beyond = used > BEYOND_PEAK;
+  in
+  // In that band the verdict is unknown until sockets_used is given.
+  condition: used >= DRAM_FULL or one_socket_may_be_full and run.sockets_used < 1;
+  confidence: if beyond then 0.4 else if known(host.peak_read_bandwidth) or not known(host.stream_triad) then 1 else 0.8;
+  severity: min(used, 1) * full_time;
+  title: "DRAM bandwidth is used up";
+  advice: """
+    It moves {{ load }} when busy, {{ used }} of the {{ peak }} that
+    {% if s.span | number == 1 %}one socket sustains{% else %}the sockets sustain{% endif %}, and is full for {{ full_time }} of the run.
+    {% if beyond %}That is more than is possible: check that the peak is this machine's, on all cores.
+    {% else %}By Little's Law, {{ lines }} lines are in flight of the {{ lines_needed }} that fill it, so more cores or prefetching will not help.{% endif %}
+    Try: move fewer bytes (block loops for the cache, use smaller types), or use more sockets or memory channels.
+  """;
+
+  test "at the peak after set-up" {
+    given s.dram_bandwidth = [12 GB/s, 97 GB/s, 97 GB/s, 97 GB/s], s.peak_bandwidth = 100 GB/s;
+    expect holds and near(load, 97 GB/s, 0.1%) and near(severity, 0.97 * 0.75, 0.1%);
+  }
+  test "writes lower the peak" {
+    given s.dram_read_bandwidth = 19 GB/s, s.dram_write_bandwidth = 19 GB/s, host.sockets = 2;
+    given host.peak_read_bandwidth = 100 GB/s, host.peak_mixed_bandwidth = 80 GB/s;
+    expect holds and near(peak, 40 GB/s, 0.1%);
+  }
+  test "seven tenths of the peak" {
+    given s.dram_bandwidth = 70 GB/s, s.peak_bandwidth = 100 GB/s;
+    expect passes;
+  }
+  test "one thread of STREAM is no ceiling" {
+    given s.dram_bandwidth = 12 GB/s, host.stream_triad = 11.7 GB/s, host.stream_threads = 1, host.stream_array_size = 1 GiB;
+    expect not checked;
+  }
+}

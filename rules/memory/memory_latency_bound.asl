@@ -1,0 +1,80 @@
+/// Cores stall on memory from this share of their cycles. Intel's top-down method uses the same.
+const STALLED = 20%;
+/// With no peak known, fewer lines in flight than this on each core leave bandwidth to spare.
+const FEW_LINES = 2;
+/// With one known, traffic under this share of it does.
+const DRAM_SPARE = 50%;
+/// Without stall counts: misses must be able to fill this much of the time, at this low an IPC.
+const MISS_TIME = 50%;
+const LOW_IPC = 0.7;
+
+/// The cores stall on memory while bandwidth is to spare. By Little's Law, bandwidth x latency
+/// gives the cache lines in flight, and they are far fewer than the peak needs.
+property memory_latency_bound (Cores c) {
+  source: "Little's Law, as in Shalf, Memory Subsystem Performance and QuadCore Predictions (NERSC, 2007).";
+  how: "add the output of perf stat -e cycles,instructions,cycle_activity.stalls_l3_miss,mem_load_retired.l3_miss COMMAND";
+
+  let dram = when_busy(host.dram_bandwidth);
+      // Demand misses leave out prefetches, so DRAM's own count is better.
+      per_core = dram / rate(c.busy_time) ?? c.dram_accesses * CACHE_LINE / c.busy_time;
+      lines = lines_in_flight(per_core, MEMORY_LATENCY, CACHE_LINE);
+      bandwidth = dram ?? rate(c.dram_accesses) * CACHE_LINE;
+      lines_needed = lines_in_flight(host.peak_bandwidth, MEMORY_LATENCY, CACHE_LINE);
+      ratio peak_used = DRAM_USED ?? bandwidth / host.peak_bandwidth;
+      spare = DRAM_USED < DRAM_SPARE ?? (lines < FEW_LINES and (peak_used < DRAM_SPARE ?? true));
+      ratio miss_time = c.dram_accesses * MEMORY_LATENCY / c.busy_time;
+      ratio stalled = c.dram_bound ?? min(miss_time, 1 - c.ipc / 2, c.memory_bound ?? 1);
+      working = c.working ?? true;
+      // A command that mostly sleeps loses little of its elapsed time to stalls.
+      ratio on_cpu = min(rate(c.busy_time), 1) ?? 1;
+  in
+
+  evidence stalls {
+    when: known(c.dram_bound);
+    condition: working and c.dram_bound >= STALLED and spare;
+    confidence: if known(dram) then 1 else 0.85;
+  }
+  evidence misses {
+    condition: (if known(c.cycles) then working else unknown) and (c.memory_bound >= STALLED ?? true)
+      and c.ipc < LOW_IPC and miss_time >= MISS_TIME and spare;
+    confidence: 0.6;
+  }
+  severity: stalled * on_cpu;
+  title: "The cores wait on memory latency, not on bandwidth";
+  advice: """
+    {% if c.dram_bound %}They stall on L3 misses for {{ stalled }} of their cycles
+    {%- else %}L3 misses could take {{ stalled }} of their time, at {{ c.ipc }} instructions a cycle{% endif %},
+    yet {{ "DRAM moves" if dram else "those misses move" }} only {% if bandwidth %}{{ bandwidth }}{% else %}{{ per_core }} a core{% endif %}.
+    {% if lines %}At {{ "" if host.memory_latency else "an assumed " }}{{ MEMORY_LATENCY }}, that is {{ lines }} cache lines in flight on each core
+    {%- if lines_needed %}, where the machine's peak takes {{ lines_needed }} in all{% endif %}.{% endif %}
+    More bandwidth would not help.
+    Try: keep more misses in flight (prefetch ahead, interleave independent lookups), or shrink the data. To find the loads:
+      perf record -e mem_load_retired.l3_miss:ppp COMMAND
+  """;
+
+  test "one miss at a time" {
+    given c.cycles = 30 G, c.l3_miss_stall_cycles = 18 G, c.llc_load_misses = 70 M, c.duration = 10 s;
+    expect holds and near(severity, 0.6, 0.1%) and near(lines, 0.7, 0.1%);
+  }
+  test "a pointer chase, by its misses" {
+    given c.cycles = 12 G, c.instructions = 1 G, c.llc_load_misses = 38 M, c.cpu_time = 4 s;
+    expect holds and evidence == "misses";
+  }
+  test "stalled because DRAM is full" {
+    given c.cycles = 30 G, c.l3_miss_stall_cycles = 18 G, c.llc_load_misses = 70 M, c.duration = 10 s;
+    given Socket.dram_bandwidth = 90 GB/s, Socket.peak_bandwidth = 100 GB/s;
+    expect passes;
+  }
+  test "few stalls" {
+    given c.cycles = 30 G, c.l3_miss_stall_cycles = 5 G, c.llc_load_misses = 20 M, c.duration = 10 s;
+    expect passes;
+  }
+  test "an idle machine" {
+    given c.cycles = 48 M, c.l3_miss_stall_cycles = 24 M, c.llc_load_misses = 100 k, c.duration = 1 s;
+    expect passes;
+  }
+  test "a low IPC alone" {
+    given c.cycles = 30 G, c.instructions = 3 G, c.duration = 10 s;
+    expect not checked;
+  }
+}

@@ -1,0 +1,106 @@
+/// Between these, about one request is in flight. With fewer, the disk is mostly idle.
+const SHALLOW_QUEUE = 1.5;
+const IDLE_QUEUE = 0.5;
+/// A request this large is split up, and can fill a device alone.
+const LARGE_REQUEST = 256 KiB;
+/// A small request that takes this long may be a seek, which a deep queue helps little.
+const SEEK_LATENCY = 3 ms;
+
+/// By Little's Law, IOPS x latency is the number of requests in flight. With about one, the
+/// run measures the device's latency and not what it can deliver.
+property queue_depth_too_low (Job j) {
+  source: "Little's Law. SSDs and network volumes serve tens of requests at once.";
+  how: "a benchmark's IOPS and latency, with direct I/O (fio --direct=1)";
+  applies: j.speaks_for_sweep and not (j.paced ?? false);
+
+  let depth = j.in_flight / max(count(j.disks), 1);
+      shallow = depth >= IDLE_QUEUE and depth < SHALLOW_QUEUE;
+      // Read-ahead and write-back keep the device's queue deeper than a buffered job's.
+      requests_reach_device = j.direct or j.pattern == "randread" ?? false;
+      seen_by_disk = near(j.disk_reads + j.disk_writes, j.iops * j.duration, 25%) ?? false;
+      probably_direct = not known(j.direct) and j.tool == "fio";
+      spinning = (forall d in j.disks such that d.rotational) and not (host.virtual ?? false) ?? false;
+      ratio waiting = min(depth, 1) * (if j.polls ?? false then 1 else 1 - (j.cpu_busy ?? 0));
+      ratio device_used = max(rating_used(d, j) where d in j.disks);
+      has_room = not spinning and (j.submitter_busy < CORE_FULL ?? true) and (device_used < AT_RATING ?? true);
+      doubtful = not known(device_used) and (j.request_size >= LARGE_REQUEST or j.latency >= SEEK_LATENCY ?? false);
+      depth_ignored = j.synchronous and j.depth > 1 ?? false;
+  in
+
+  evidence sweep {
+    when: known(j.sweep) and not shallow;
+    condition: not j.sweep.levels_off and j.sweep.knee == j.sweep.deepest and has_room;
+    confidence: 0.6;
+    severity: UNSIZED_SEVERITY;
+    unsized: "deeper runs, until the rate levels off";
+    title: "The rate is still rising at the deepest queue tried";
+    advice: """
+      The sweep ends at a depth of {{ j.sweep.deepest }} with {{ j.iops }}, before any knee.
+      Try: go on doubling --iodepth.
+    """;
+  }
+  evidence large_or_slow {
+    when: doubtful and (requests_reach_device or seen_by_disk or probably_direct);
+    condition: shallow and has_room;
+    confidence: 0.6;
+    severity: UNSIZED_SEVERITY;
+    unsized: "the device's rating, or a second run with a deeper queue";
+  }
+  evidence littles_law {
+    when: requests_reach_device or seen_by_disk or probably_direct or not shallow;
+    condition: shallow and has_room;
+    confidence: if requests_reach_device or seen_by_disk then 0.9 else 0.7;
+    severity: waiting;
+    gain: 1 / device_used;
+  }
+  title: "Only one request is in flight at a time";
+  advice: """
+    {{ j.iops }} x {{ j.latency }} is {{ j.in_flight }} in flight{% if j.disks | length > 1 %} over {{ j.disks | length }} disks{% endif %}, so the run measures the device's latency,
+    not its throughput.
+    {% if depth_ignored %}iodepth={{ j.depth }} has no effect, because {{ j.engine }} is synchronous.{% endif %}
+    {% if doubtful %}Requests this large or slow may already fill the device.{% endif %}
+    Try: unless latency is what you are after, keep more requests in flight:
+      fio --ioengine=libaio --direct=1 --iodepth=32 ...
+  """;
+
+  test "one direct read at a time" {
+    given j.iops = 12500 IOPS, j.latency = 80 us, j.direct = true, j.cpu_busy = 10%;
+    expect holds and near(severity, 0.9, 0.1%) and not known(gain);
+  }
+  test "the submitter's CPU caps the gain" {
+    given j.iops = 12500 IOPS, j.latency = 80 us, j.direct = true, j.cpu_busy = 10%, j.disks.rated_iops = 500k IOPS;
+    expect holds and near(gain, 10, 0.1%);
+  }
+  test "two in flight" {
+    given j.iops = 25k IOPS, j.latency = 80 us, j.direct = true;
+    expect passes;
+  }
+  test "an idle disk has a short queue too" {
+    given j.iops = 100 IOPS, j.latency = 80 us, j.direct = true;
+    expect passes;
+  }
+  test "a real hard disk serves one at a time" {
+    given j.iops = 125 IOPS, j.latency = 8 ms, j.direct = true, j.disks.rotational = true, host.virtual = false;
+    expect passes;
+  }
+  test "a virtual disk only claims to spin" {
+    given j.iops = 2000 IOPS, j.latency = 500 us, j.direct = true, j.disks.rotational = true, host.virtual = true;
+    expect holds and level == "high";
+  }
+  test "one large request may fill the device" {
+    given j.iops = 2000 IOPS, j.latency = 500 us, j.direct = true, j.request_size = 1 MiB;
+    expect holds and level == "medium";
+  }
+  test "a rate that the benchmark asked for" {
+    given j.iops = 12500 IOPS, j.latency = 80 us, j.direct = true, j.paced = true;
+    expect does not apply;
+  }
+  test "read-ahead hides the device's queue" {
+    given j.iops = 12500 IOPS, j.latency = 80 us, j.direct = false, j.pattern = "read";
+    expect not checked;
+  }
+  test "no latency" {
+    given j.iops = 12500 IOPS, j.direct = true;
+    expect not checked;
+  }
+}

@@ -1,0 +1,21 @@
+const SHORTEST_RUN = 1 s;
+
+/// A benchmark that ends within a second measures caches and start-up as much as the
+/// device. Every other finding about it is less certain.
+property run_too_short (Job j) {
+  source: "Drive caches and burst allowances absorb the first moments of a run.";
+  how: "a storage benchmark's output (fio, dd, SPDK), or run it under xio: xio diagnose -- fio ...";
+  condition: j.duration < SHORTEST_RUN;
+  confidence: 1;
+  severity: 0;
+  discounts: 0.7;
+  title: "The benchmark ran for only {{ j.duration }}";
+  advice: """
+    That is too short to reach a steady state, so other findings are less certain.
+    Try: run it for longer (fio --time_based --runtime=30).
+  """;
+
+  test "a third of a second" { given j.duration = 330 ms; expect holds and severity == 0; }
+  test "one second" { given j.duration = 1 s; expect passes; }
+  test "no duration" { given j.iops = 1k IOPS; expect not checked; }
+}

@@ -1,0 +1,85 @@
+// PCI functions and the links between them. A link belongs to the device at its lower end.
+// Directions are the device's: a disk read is an inbound write.
+
+entity PciDevice {
+  /// The bridge above.
+  one parent: PciDevice inverse many children;
+  /// Function 0 of the same card, which holds the link that they share.
+  one primary: PciDevice inverse many functions;
+  one node: Node inverse many devices;
+  /// Itself and everything between it and the root.
+  many chain: PciDevice = (parent | primary)*;
+  /// Itself and everything whose traffic crosses its link.
+  many behind: PciDevice = (children | functions)*;
+  /// Everything under the same root port, which shares one payload size.
+  many hierarchy: PciDevice = chain.behind;
+  many served: Disk = behind.disks;
+  many jobs: Job = served.jobs;
+  /// The counters that see only traffic from behind it.
+  many meters: IoPort = behind.ports;
+  path: chain, behind, served, jobs;
+
+  fact description: text;
+  /// nvme, storage, network, display, bridge or other.
+  fact class: text;
+  /// endpoint, upstream, downstream, root, bridge or integrated.
+  fact port_type: text;
+  fact virtual_function: bool;
+  /// It sits directly on a root bus, with no link above it.
+  fact on_root_bus: bool;
+  fact link_speed: GT/s;
+  fact link_width: count;
+  fact max_link_speed: GT/s;
+  fact max_link_width: count;
+  /// MPS: as set, and the largest that it supports.
+  fact max_payload: B;
+  fact max_payload_supported: B;
+  /// MRRS.
+  fact max_read_request: B;
+  fact numa_node: count;
+  /// The sum of a network card's port rates.
+  fact line_rate: B/s = if class == "network" then run.line_rate else unknown;
+  /// The size of one DMA transfer, for a device that no job describes.
+  fact transfer_size: B;
+
+  /// Each real link counts once, from its lower end. A VM's links may be invented.
+  derived has_link: bool = (port_type == "endpoint" or port_type == "upstream" ?? true)
+    and (link_width > 0 and link_speed > 0 ?? false) and count(primary) == 0
+    and not (virtual_function ?? false) and not (on_root_bus ?? false) and not (host.virtual ?? false);
+  derived generation: count = pcie_generation(link_speed);
+  /// The best that both ends can do, or the device alone where the port above is unknown.
+  derived expected_speed: GT/s = min(max_link_speed, parent.max_link_speed) ?? max_link_speed;
+  derived expected_width: count = min(max_link_width, parent.max_link_width) ?? max_link_width;
+  derived payload: B = max_payload ?? ASSUMED_PAYLOAD;
+  derived read_request: B = min_known(d.max_read_request where d in behind and d.port_type == "endpoint")
+    ?? ASSUMED_READ_REQUEST;
+  derived best_payload: B = min_known(d.max_payload_supported where d in hierarchy
+    and not (d.virtual_function ?? false));
+}
+
+/// One root port's traffic, as the I/O unit counts it.
+entity IoPort {
+  one pci: PciDevice inverse many ports;
+  one socket: Socket inverse many ports;
+  /// Where a tool names the root port and not the device under it.
+  one root_port: PciDevice;
+
+  /// DMA from the device, and to it.
+  gauge inbound_write_bandwidth: B/s;
+  gauge inbound_read_bandwidth: B/s;
+  /// MMIO.
+  gauge outbound_write_bandwidth: B/s;
+  gauge outbound_read_bandwidth: B/s;
+  gauge iotlb_hit_rate: 1/s;
+  gauge iotlb_miss_rate: 1/s;
+  gauge iotlb_lookup_rate: 1/s = iotlb_hit_rate + iotlb_miss_rate;
+}
+
+/// Payload on a link while a job ran: counted at the root port, or else what its disks moved.
+function to_host(PciDevice l, Job j) =
+  sum(p.inbound_write_bandwidth where p in l.meters) ?? sum_known(read_bandwidth(d, j) where d in l.served);
+function to_device(PciDevice l, Job j) =
+  sum(p.inbound_read_bandwidth where p in l.meters) ?? sum_known(write_bandwidth(d, j) where d in l.served);
+/// The same, over the busy part of the run.
+function busy_to_host(PciDevice l, Job j) = when_busy(to_host(l, j));
+function busy_to_device(PciDevice l, Job j) = when_busy(to_device(l, j));

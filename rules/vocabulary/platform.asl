@@ -1,0 +1,143 @@
+// The machine: its sockets, nodes and CPUs, and the limits of its memory.
+
+/// There is one in every run, and `host` names it.
+entity Host {
+  fact name: text;
+  fact kernel: text;
+  fact cpu_model: text;
+  /// It is a guest of a hypervisor.
+  fact virtual: bool;
+  fact cpus: count;
+  fact sockets: count = (if count(s in Socket with not s.is_total) > 0
+    then count(s in Socket with not s.is_total) else unknown) ?? cpu_nodes;
+  /// NUMA nodes that have CPUs.
+  fact cpu_nodes: count;
+
+  /// Measured by Intel MLC, on an idle machine and under full load.
+  fact memory_latency: ns;
+  fact remote_memory_latency: ns;
+  fact loaded_memory_latency: ns;
+  /// All nodes reading their own memory; and with as many writes as reads.
+  fact peak_read_bandwidth: B/s = local_bandwidth * cpu_nodes;
+  fact peak_mixed_bandwidth: B/s;
+  /// One node reading its own memory, and its nearest neighbour's.
+  fact local_bandwidth: B/s;
+  fact remote_bandwidth: B/s;
+
+  /// STREAM's best rates.
+  fact stream_copy: B/s;
+  fact stream_scale: B/s;
+  fact stream_add: B/s;
+  fact stream_triad: B/s;
+  fact stream_threads: count;
+  fact stream_array_size: B;
+  fact stream_validated: bool;
+
+  // Sums over the machine: from its sockets or from a tool's own total, never from both.
+  derived dram_bandwidth: B/s = sum_known(s.dram_bandwidth where s in Socket and not s.is_total)
+    ?? sum_known(s.dram_bandwidth where s in Socket);
+  derived mmio_read_rate: 1/s = sum_known(rate(s.mmio_reads) where s in Socket and not s.is_total)
+    ?? sum_known(rate(s.mmio_reads) where s in Socket);
+  derived mmio_write_rate: 1/s = sum_known(rate(s.mmio_writes) where s in Socket and not s.is_total)
+    ?? sum_known(rate(s.mmio_writes) where s in Socket);
+  derived mmio_read_bandwidth: B/s = sum_known(s.mmio_read_bandwidth where s in Socket and not s.is_total)
+    ?? sum_known(s.mmio_read_bandwidth where s in Socket);
+  derived mmio_write_bandwidth: B/s = sum_known(s.mmio_write_bandwidth where s in Socket and not s.is_total)
+    ?? sum_known(s.mmio_write_bandwidth where s in Socket);
+  derived inbound_write_rate: 1/s = sum_known(rate(s.inbound_writes) where s in Socket and not s.is_total)
+    ?? sum_known(rate(s.inbound_writes) where s in Socket);
+  derived partial_write_rate: 1/s = sum_known(rate(s.partial_writes) where s in Socket and not s.is_total)
+    ?? sum_known(rate(s.partial_writes) where s in Socket);
+
+  /// The sustainable DRAM bandwidth of the whole machine. A STREAM run on few threads,
+  /// on arrays that fit in cache or with wrong results is no ceiling.
+  fact peak_bandwidth: B/s = peak_read_bandwidth
+    ?? (if stream_threads >= max(STREAM_MIN_THREADS, cpus / 4 ?? 0) and stream_array_size >= STREAM_MIN_ARRAY
+          and (stream_validated ?? true)
+        then max(stream_triad, stream_copy ?? 0) else unknown);
+}
+
+const STREAM_MIN_THREADS = 4;
+const STREAM_MIN_ARRAY = 256 MiB;
+
+/// A processor package. The socket `all` holds counts that a tool summed over every socket.
+entity Socket {
+  counter dram_read_bytes: B;
+  counter dram_write_bytes: B;
+  counter dram_bytes: B = dram_read_bytes + dram_write_bytes;
+  gauge dram_read_bandwidth: B/s = rate(dram_read_bytes);
+  gauge dram_write_bandwidth: B/s = rate(dram_write_bytes);
+  gauge dram_bandwidth: B/s = rate(dram_bytes) ?? dram_read_bandwidth + dram_write_bandwidth;
+  /// Reads of its memory from its own cores, and from another socket's.
+  counter local_reads: count;
+  counter remote_reads: count;
+
+  /// DMA in cache lines: reads, full-line writes and partial ones, and those that missed L3.
+  counter inbound_read_hits: count;
+  counter inbound_read_misses: count;
+  counter inbound_reads: count = inbound_read_hits + inbound_read_misses;
+  counter inbound_write_hits: count;
+  counter inbound_write_misses: count;
+  counter inbound_writes: count = inbound_write_hits + inbound_write_misses;
+  counter partial_write_hits: count;
+  counter partial_write_misses: count;
+  counter partial_writes: count = partial_write_hits + partial_write_misses;
+  counter inbound_read_bytes: B = inbound_reads * CACHE_LINE;
+  counter inbound_write_bytes: B = (inbound_writes + (partial_writes ?? 0)) * CACHE_LINE;
+  gauge inbound_read_bandwidth: B/s = rate(inbound_read_bytes) ?? sum(p.inbound_read_bandwidth where p in ports);
+  gauge inbound_write_bandwidth: B/s = rate(inbound_write_bytes) ?? sum(p.inbound_write_bandwidth where p in ports);
+
+  /// Accesses by cores to device registers.
+  counter mmio_reads: count;
+  counter mmio_writes: count;
+  counter mmio_read_bytes: B;
+  counter mmio_write_bytes: B;
+  gauge mmio_read_bandwidth: B/s = rate(mmio_read_bytes) ?? sum(p.outbound_read_bandwidth where p in ports);
+  gauge mmio_write_bandwidth: B/s = rate(mmio_write_bytes) ?? sum(p.outbound_write_bandwidth where p in ports);
+
+  derived is_total: bool = id == "all";
+  /// DRAM traffic in the busy part of the run.
+  derived busy_dram_bandwidth: B/s = when_busy(dram_bandwidth);
+  /// How many sockets' memory these counts can draw on.
+  derived span: count = if is_total then run.sockets_used ?? host.sockets else 1;
+  /// The ceiling for these counts, at their mix of reads and writes.
+  fact peak_bandwidth: B/s = host.peak_bandwidth
+    * (if is_total and not known(run.sockets_used) then 1 else span / host.sockets)
+    * (1 - (1 - host.peak_mixed_bandwidth / host.peak_read_bandwidth)
+         * min(2 * when_busy(dram_write_bandwidth) / busy_dram_bandwidth, 1) ?? 1);
+
+  summary: """
+    {% if busy_dram_bandwidth %}DRAM, {% if is_total %}all sockets{% else %}socket {{ id }}{% endif %}:
+    {{ busy_dram_bandwidth }} when busy{% endif %}
+  """;
+}
+
+/// A NUMA node.
+entity Node {
+  one socket: Socket inverse many nodes;
+
+  fact memory: B;
+  /// Where the workload ran, and where its pages were.
+  counter workload_cpu_time: s;
+  gauge workload_memory: B;
+
+  derived cpu_share: ratio = workload_cpu_time / sum_known(n.workload_cpu_time where n in Node);
+  derived memory_share: ratio = workload_memory / sum_known(n.workload_memory where n in Node);
+}
+
+/// A logical CPU.
+entity Cpu {
+  one node: Node inverse many cpus;
+  one socket: Socket inverse many cpus;
+
+  counter user_time: s;
+  counter system_time: s;
+  counter interrupt_time: s;
+  counter idle_time: s;
+  counter iowait_time: s;
+  counter steal_time: s;
+  /// The measured command was allowed to run on it.
+  fact allowed: bool;
+
+  derived busy: ratio = 1 - rate(idle_time + iowait_time);
+}

@@ -1,0 +1,96 @@
+// What runs: processes, their threads, and the counters of the cores under them.
+
+entity Process {
+  one parent: Process inverse many children;
+
+  fact name: text;
+  fact duration: s = run.duration;
+  counter user_time: s;
+  counter system_time: s;
+  counter cpu_time: s = user_time + system_time;
+  counter minor_faults: count;
+  counter major_faults: count;
+
+  /// Time spent inside read and write calls.
+  counter io_time: s;
+  /// Read and write calls, on any kind of file, and the bytes that they moved.
+  counter num_reads: count;
+  counter num_writes: count;
+  counter bytes_read: B;
+  counter bytes_written: B;
+  /// The part that went to storage.
+  counter storage_read_bytes: B;
+  counter storage_write_bytes: B;
+}
+
+entity Thread {
+  one process: Process inverse many threads;
+
+  fact name: text;
+  counter user_time: s;
+  counter system_time: s;
+}
+
+/// What core counters were read for: a command with its children, some CPUs, or `all` of them.
+entity Cores {
+  fact duration: s;
+  /// Time that the counters were on a CPU. For CPUs, unlike a command, that includes idle time.
+  counter cpu_time: s;
+  counter user_time: s;
+  counter system_time: s;
+  counter context_switches: count;
+  counter migrations: count;
+  counter page_faults: count;
+  counter storage_read_bytes: B;
+  counter storage_write_bytes: B;
+
+  counter cycles: cycles;
+  counter instructions: count;
+  /// Cycles with nothing to run while a load that missed L3 was outstanding.
+  counter l3_miss_stall_cycles: cycles;
+  /// Demand loads only: prefetches and stores are left out.
+  counter llc_loads: count;
+  counter llc_load_misses: count;
+  counter cache_references: count;
+  counter cache_misses: count;
+  counter local_dram_accesses: count;
+  counter remote_dram_accesses: count;
+  /// perf's node-loads, which on some CPUs counts only the local ones.
+  counter node_loads: count;
+
+  /// Top-down, as slots and as shares.
+  counter slots: count;
+  counter retiring_slots: count;
+  counter bad_speculation_slots: count;
+  counter frontend_slots: count;
+  counter backend_slots: count;
+  counter memory_slots: count;
+  gauge retiring: ratio = retiring_slots / slots;
+  gauge bad_speculation: ratio = bad_speculation_slots / slots;
+  gauge frontend_bound: ratio = frontend_slots / slots;
+  gauge backend_bound: ratio = backend_slots / slots;
+  gauge memory_bound: ratio = memory_slots / slots;
+  gauge dram_bound: ratio = l3_miss_stall_cycles / cycles;
+
+  gauge ipc: count = instructions / cycles;
+  /// Time that the cores were not halted.
+  counter busy_time: s = if cycles / cpu_time >= SLOWEST_CLOCK ?? false then cpu_time else cycles / ASSUMED_CLOCK;
+  /// Loads served by DRAM.
+  counter dram_accesses: count = local_dram_accesses + remote_dram_accesses ?? llc_load_misses;
+  derived remote_share: ratio = remote_dram_accesses / (local_dram_accesses + remote_dram_accesses
+    ?? (if remote_dram_accesses > node_loads then remote_dram_accesses + node_loads else node_loads));
+  /// An idle machine also looks memory-bound, so ratios count only when this holds.
+  derived working: bool = rate(busy_time) >= WORKING_SHARE ?? busy_time / cpu_time >= WORKING_SHARE;
+
+  summary: """
+    {% if cycles %}cores ({{ id }}): {{ cycles }}{% if duration %} over {{ duration }}{% endif %}
+    {%- if ipc %}, {{ ipc }} instructions a cycle{% endif %}{% endif %}
+  """;
+}
+
+/// No running core is slower: fewer cycles than this in a second of CPU time mean idle time.
+const SLOWEST_CLOCK = 0.8 GHz;
+/// Turns cycles into time where the clock was not measured.
+const ASSUMED_CLOCK = 3 GHz;
+/// Less than this much of one core is an idle machine.
+const WORKING_SHARE = 25%;

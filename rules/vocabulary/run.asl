@@ -1,0 +1,67 @@
+// The run as a whole, and the constants and functions that every rule may use.
+
+/// Confidence is multiplied by this when a finding rests on a join that xio assumed.
+const ASSUMED_JOIN_CONFIDENCE = 0.9;
+/// The same, when a tool did not say how long its samples were.
+const ASSUMED_INTERVAL_CONFIDENCE = 0.9;
+/// The same for a counter that hardly ran. It rises to 1 for one that always did.
+const RARELY_COUNTED_CONFIDENCE = 0.7;
+/// The severity of a finding that holds but cannot be sized.
+const UNSIZED_SEVERITY = 0.2;
+
+/// There is one in every run, and `run` names it.
+entity Experiment {
+  one host: Host;
+  /// The disks that the measured command had files open on.
+  many disks: Disk;
+
+  /// The measured command line.
+  fact command: text;
+  fact duration: s = recorded_time ?? sum_known(j.duration where j in Job)
+    ?? max_known(c.duration where c in Cores);
+  /// How long xio recorded for.
+  fact recorded_time: s;
+  /// The length of a sample, for tools that do not print it.
+  fact sample_interval: s;
+
+  /// The workload's own result. Jobs that ran one after another have no common one.
+  gauge iops: IOPS = if count(Job) == 1 then sum(j.iops where j in Job)
+    else if count(Job) == 0 then sum_known(d.iops where d in Disk and d.in_use)
+    else unknown;
+  gauge bandwidth: B/s = if count(Job) == 1 then sum(j.bandwidth where j in Job)
+    else if count(Job) == 0 then sum_known(d.bandwidth where d in Disk and d.in_use)
+    else unknown;
+  /// How many cores the workload kept busy.
+  gauge busy_cores: count = max_known(j.cpu_busy * j.threads where j in Job)
+    ?? max_known(rate(c.busy_time) where c in Cores);
+
+  /// The rating of each disk that the workload uses.
+  fact rated_iops: IOPS;
+  fact rated_read_iops: IOPS;
+  fact rated_write_iops: IOPS;
+  fact rated_bandwidth: B/s;
+  fact rated_read_bandwidth: B/s;
+  fact rated_write_bandwidth: B/s;
+  /// The network port's rate, and the round trip to the peer.
+  fact line_rate: B/s;
+  fact rtt: s;
+
+  /// How many sockets the workload ran on.
+  fact sockets_used: count;
+  /// The NUMA node that the workload's threads, and its memory, were bound to.
+  fact cpu_node: count;
+  fact memory_node: count;
+
+  summary: """{% if command %}{{ command }} ({{ duration }}){% elif recorded_time %}this machine, for {{ recorded_time }}{% endif %}""";
+}
+
+/// ASL's summary of a process in an experiment. A run holds one experiment, so it is the process.
+function profile(Process p, Experiment e) = p;
+function duration(Process p, Experiment e) = p.duration;
+
+function clamp(float value, float low, float high) = min(max(value, low), high);
+/// Whether a value is within a share of another: `near(x, 3 GB/s, 1%)`.
+function near(float value, float target, ratio tolerance) =
+  abs(value - target) <= abs(target) * tolerance;
+/// The speed-up from removing a share of the time (Amdahl's Law).
+function speedup(ratio share) = 1 / (1 - min(share, 0.99));

@@ -1,0 +1,156 @@
+//! Ties together what separate files call by different names.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Builder;
+use crate::model::{Certainty, Data, EntityId, EntityKey, Origin, PciAddress, kinds};
+
+/// Stands in for a disk that no source names.
+const SOME_DISK: &str = "disk";
+
+impl Builder<'_> {
+    fn text(&self, entity: EntityId, name: &str) -> Option<&str> {
+        if let Data::Text(text) = self.run.data(self.vocabulary, entity, name)? {
+            Some(text)
+        } else {
+            None
+        }
+    }
+
+    fn number(&self, entity: EntityId, name: &str) -> Option<f64> {
+        self.run.number(self.vocabulary, entity, name)
+    }
+
+    /// Gives the run's own result to a job, and every job a disk.
+    pub(super) fn add_placeholders(&mut self) {
+        let (vocabulary, experiment) = (self.vocabulary, self.run.experiment());
+        if self.all(kinds::JOB).is_empty()
+            && ["iops", "bandwidth"]
+                .iter()
+                .any(|name| self.run.data(vocabulary, experiment, name).is_some())
+        {
+            self.add(&EntityKey::new(kinds::JOB, "workload"));
+        }
+        let jobs = self.all(kinds::JOB);
+        if let [job] = jobs[..] {
+            for name in ["iops", "bandwidth", "duration"] {
+                let metric =
+                    |entity| vocabulary.metric_named(self.run.kind(entity), name, Origin::BuiltIn);
+                let given = metric(experiment)
+                    .and_then(|metric| self.run.measurement(experiment, metric))
+                    .cloned();
+                if let Some((given, metric)) = given
+                    .zip(metric(job).filter(|&metric| self.run.measurement(job, metric).is_none()))
+                {
+                    self.run.set(job, metric, given);
+                }
+            }
+        }
+        // A recording says which disks were used. Loose files name only those that matter.
+        let recorded = self.number(experiment, "recorded_time").is_some();
+        let mut disks =
+            if recorded { self.related(experiment, "disks") } else { self.all(kinds::DISK) };
+        disks.retain(|&disk| recorded || self.related(disk, "jobs").is_empty());
+        for job in jobs {
+            if self.related(job, "disks").is_empty() {
+                if disks.is_empty() {
+                    disks.extend(self.add(&EntityKey::new(kinds::DISK, SOME_DISK)));
+                }
+                disks.iter().for_each(|&disk| self.link(job, "disks", disk, Certainty::Stated));
+            }
+        }
+    }
+
+    pub(super) fn join_devices(&mut self) {
+        for port in self.all(kinds::IO_PORT) {
+            let below = self
+                .related(port, "root_port")
+                .into_iter()
+                .flat_map(|root_port| self.related(root_port, "children"));
+            if let Some(card) = below
+                .min_by_key(|&device| self.run.key(device).clone())
+                .filter(|_| self.related(port, "pci").is_empty())
+            {
+                self.link(port, "pci", card, Certainty::Stated);
+            }
+        }
+        if self.number(self.run.experiment(), "recorded_time").is_none() {
+            self.join_drives();
+        }
+    }
+
+    /// fio says `nvme0n1` and lspci `3b:00.0`. A lone candidate is assumed; with several, the user is asked.
+    fn join_drives(&mut self) {
+        let may_be_nvme = |key: &EntityKey| {
+            key.host.is_empty()
+                && (key.key == SOME_DISK || key.key.to_lowercase().starts_with("nvme"))
+                && PciAddress::parse(&key.key).is_none()
+        };
+        let mut disks = self.all(kinds::DISK);
+        disks.retain(|&disk| {
+            may_be_nvme(self.run.key(disk)) && self.related(disk, "pci").is_empty()
+        });
+        let mut drives = self.all(kinds::PCI_DEVICE);
+        drives.retain(|&device| {
+            self.text(device, "class") == Some("nvme") && self.related(device, "disks").is_empty()
+        });
+        let (Some(&disk), Some(&drive)) = (disks.first(), drives.first()) else { return };
+        // nvme0n1 and nvme0n2 are namespaces of one drive.
+        let controllers: BTreeSet<&str> = disks
+            .iter()
+            .map(|&disk| self.run.key(disk).key.as_str())
+            .map(|name| name.rsplit_once('n').map_or(name, |(controller, _)| controller))
+            .collect();
+        let class = self.vocabulary.metric_named(self.run.kind(drive), "class", Origin::BuiltIn);
+        let listing = class
+            .and_then(|class| self.run.measurement(drive, class))
+            .map(|class| class.source.to_string())
+            .unwrap_or_default();
+        let (name, address) = (self.run.key(disk).id(), self.run.key(drive).id());
+        let called = if name == SOME_DISK { "The disk".into() } else { self.ids(&disks) };
+        if drives.len() == 1 && controllers.len() == 1 {
+            disks.iter().for_each(|&disk| self.link(disk, "pci", drive, Certainty::Assumed));
+            self.note(format!(
+                "{called} is taken to be {address}, the only NVMe drive in {listing}."
+            ));
+        } else {
+            self.note(format!("{called} could be any NVMe drive in {listing} ({}). To check its link, say which: --set {name}.pci={address}", self.ids(&drives)));
+        }
+    }
+
+    /// Jobs that differ only in how many requests they keep in flight.
+    pub(super) fn add_sweeps(&mut self) {
+        let mut groups: BTreeMap<_, Vec<EntityId>> = BTreeMap::new();
+        for job in self.all(kinds::JOB) {
+            let read_share = self
+                .number(job, "read_bandwidth")
+                .zip(self.number(job, "write_bandwidth"))
+                .map(|(read, write)| (10.0 * read / (read + write)).round());
+            let size = self.number(job, "request_size");
+            // Without these, two jobs cannot be known to be alike.
+            if size.and(self.number(job, "depth")).is_some() && self.number(job, "error").is_none()
+            {
+                let words = ["tool", "pattern", "engine"]
+                    .map(|name| self.text(job, name).map(str::to_owned));
+                let numbers =
+                    [size, read_share, self.number(job, "direct"), self.number(job, "paced")]
+                        .map(|number| number.map(f64::to_bits));
+                groups.entry((self.related(job, "disks"), words, numbers)).or_default().push(job);
+            }
+        }
+        for jobs in groups.into_values() {
+            let depth = |&job: &EntityId| {
+                (self.number(job, "depth").unwrap_or(1.0)
+                    * self.number(job, "threads").unwrap_or(1.0)) as u64
+            };
+            if jobs.iter().map(depth).collect::<BTreeSet<_>>().len() > 1 {
+                let key =
+                    EntityKey::new(kinds::SWEEP, self.text(jobs[0], "pattern").unwrap_or("sweep"))
+                        .unused(|key| self.run.find(key).is_some());
+                if let Some(sweep) = self.add(&key) {
+                    jobs.iter().for_each(|&job| self.link(job, "sweep", sweep, Certainty::Stated));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! The command line, one file for each command. Only this module prints or picks an exit status.
+
+mod diagnose;
+mod live;
+mod metrics;
+mod options;
+mod record;
+mod rules;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::report::{RenderError, printable};
+
+/// Says what limits a run, how sure it is, what a fix would gain, and what it could not see.
+#[derive(Parser)]
+#[command(name = "xio", version, max_term_width = 100, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  xio diagnose -- fio job.fio
+  xio diagnose fio.json lspci.txt --set rated_iops=460k
+
+Exit status: 0 done, 1 the gate or a rule test failed, 2 bad usage, input or rule,
+3 the measured command failed.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Rank the bottlenecks of a command, of saved files, or of this machine
+    Diagnose(diagnose::Arguments),
+    /// Save a recording, to diagnose later or elsewhere
+    Record(record::Arguments),
+    /// Show what was read from the inputs
+    Metrics(metrics::Arguments),
+    /// List, show, check and test rules
+    #[command(subcommand)]
+    Rules(rules::Command),
+}
+
+#[derive(Clone, Copy)]
+enum Status {
+    Done = 0,
+    GateFailed = 1,
+    BadInput = 2,
+    CommandFailed = 3,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error(transparent)]
+    Library(#[from] crate::Error),
+    #[error("{}\n  help: {help}", printable(message))]
+    Usage { message: String, help: String },
+}
+
+impl Failure {
+    fn usage(message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self::Usage { message: message.into(), help: help.into() }
+    }
+}
+
+impl From<RenderError> for Failure {
+    fn from(error: RenderError) -> Self {
+        Self::Library(error.into())
+    }
+}
+
+/// Runs the command line.
+pub fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Diagnose(arguments) => diagnose::run(&arguments),
+        Command::Record(arguments) => record::run(&arguments),
+        Command::Metrics(arguments) => metrics::run(&arguments),
+        Command::Rules(command) => rules::run(&command),
+    };
+    let status = outcome.unwrap_or_else(|failure| {
+        // Rule errors bring their own heading.
+        let heading = if matches!(failure, Failure::Library(crate::Error::Rules { .. })) {
+            ""
+        } else {
+            "error: "
+        };
+        tell(&format!("{heading}{failure}"));
+        Status::BadInput
+    });
+    ExitCode::from(status as u8)
+}
+
+/// To standard output. A reader that has gone away, such as `head`, is no error.
+fn print(text: &str) -> Result<(), Failure> {
+    match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::usage(format!("cannot write the output: {error}"), "check where it goes"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// To standard error, where a failure has no one left to be reported to.
+fn tell(line: &str) {
+    let _ = writeln!(io::stderr(), "{line}");
+}

@@ -1,0 +1,67 @@
+//! The options that several commands share.
+
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use super::Failure;
+use crate::import::MAX_INPUT_BYTES;
+use crate::{BuiltIns, Error, Inputs, Rules};
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Args)]
+pub struct RuleOptions {
+    /// Add rules from an .asl file or a folder of them; repeatable
+    #[arg(long, value_name = "PATH")]
+    pub rules: Vec<PathBuf>,
+    /// Drop the built-in properties, but keep their vocabulary
+    #[arg(long)]
+    no_builtin_rules: bool,
+}
+
+impl RuleOptions {
+    pub fn load(&self) -> Result<Rules, Error> {
+        Rules::load(
+            &self.rules,
+            if self.no_builtin_rules { BuiltIns::VocabularyOnly } else { BuiltIns::All },
+        )
+    }
+}
+
+#[derive(Args)]
+pub struct InputOptions {
+    /// Recordings, other tools' output, folders of them, or - for standard input
+    #[arg(value_name = "INPUT")]
+    pub paths: Vec<PathBuf>,
+    /// A fact that no file holds, or a rule's constant: rated_iops=460k, nvme0n1.pci=3b:00.0
+    #[arg(long, value_name = "[ENTITY.]NAME=VALUE")]
+    set: Vec<String>,
+}
+
+impl InputOptions {
+    pub fn read(&self) -> Result<Inputs, Failure> {
+        let mut inputs = Inputs::new();
+        self.set.iter().try_for_each(|setting| inputs.set(setting))?;
+        for (index, path) in self.paths.iter().enumerate() {
+            if self.paths[..index].contains(path) {
+                continue;
+            } else if path.as_os_str() == "-" {
+                let mut bytes = Vec::new();
+                io::stdin()
+                    .take(MAX_INPUT_BYTES + 1)
+                    .read_to_end(&mut bytes)
+                    .map_err(|cause| Error::read(path, cause))?;
+                inputs.add_bytes("standard input", bytes)?;
+            } else {
+                inputs.add_path(path)?;
+            }
+        }
+        Ok(inputs)
+    }
+}

@@ -1,0 +1,50 @@
+//! `xio record`.
+
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::live::LiveOptions;
+use super::options::Format;
+use super::{Failure, Status, tell};
+use crate::report::printable;
+
+const EXAMPLES: &str = "\
+Examples:
+  xio record -o run.xio -- fio job.fio
+  xio record -o idle.xio --duration 5min --interval 5s
+  xio diagnose run.xio";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// The recording to make; it must not exist yet
+    #[arg(long, short, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    live: LiveOptions,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
+    let path = &arguments.output;
+    let mut file = File::create_new(path).map_err(|error| match error.kind() {
+        ErrorKind::AlreadyExists => Failure::usage(
+            format!("{} already exists", path.display()),
+            "choose another name, or remove it first",
+        ),
+        _ => Failure::usage(
+            format!("cannot create {}: {error}", path.display()),
+            "choose another --output",
+        ),
+    })?;
+    let status = arguments.live.record(&mut file, Format::Text).inspect_err(|_| {
+        // A command that never started leaves nothing worth keeping, and a name that a retry needs.
+        if fs::read(path).is_ok_and(|bytes| crate::store::read(&bytes).is_err()) {
+            let _ = fs::remove_file(path);
+        }
+    })?;
+    tell(&format!("Saved {}.", printable(&path.display().to_string())));
+    Ok(status)
+}

@@ -1,0 +1,120 @@
+//! What the engine found, with prose still to be rendered.
+
+use crate::lang::Level;
+use crate::model::{EntityKey, Quantity};
+
+#[derive(Debug, Default)]
+pub struct Diagnosis {
+    pub runs: usize,
+    /// What was measured, an entity a line.
+    pub summaries: Vec<(Subject, Prose)>,
+    pub notes: Vec<String>,
+    /// In rank order.
+    pub findings: Vec<Finding>,
+    pub passed: Vec<Passed>,
+    pub not_checked: Vec<NotChecked>,
+    pub limits: Vec<LimitReading>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Subject {
+    pub run: usize,
+    pub entity: EntityKey,
+}
+
+#[derive(Debug)]
+pub struct Finding {
+    pub rule: String,
+    pub subject: Subject,
+    /// The kind of evidence that decided it, where the rule has several.
+    pub basis: Option<String>,
+    pub level: Level,
+    pub severity: f64,
+    pub confidence: f64,
+    pub gain: Option<f64>,
+    /// The limit that capped the gain.
+    pub next_limit: Option<LimitReading>,
+    pub sizing: Sizing,
+    pub title: Option<Prose>,
+    pub advice: Option<Prose>,
+    pub tags: Vec<String>,
+    pub evidence: Vec<Evidence>,
+    /// Indices of the findings that this one explains.
+    pub explains: Vec<usize>,
+}
+
+#[derive(Debug)]
+pub enum Sizing {
+    Sized,
+    /// The rule says what would size it.
+    Unsized(Prose),
+    /// The severity could not be computed without these metrics.
+    Missing(Vec<String>),
+}
+
+#[derive(Debug)]
+pub struct Evidence {
+    /// `None` for a value that the rule computed.
+    pub entity: Option<EntityKey>,
+    pub name: String,
+    pub value: Shown,
+    pub source: Option<String>,
+    /// The share of the time that the counter ran.
+    pub counted: f64,
+}
+
+#[derive(Debug)]
+pub struct Passed {
+    pub rule: String,
+    pub subjects: Vec<Subject>,
+}
+
+#[derive(Debug)]
+pub struct NotChecked {
+    pub rule: String,
+    pub subjects: Vec<Subject>,
+    pub missing: Vec<String>,
+    pub how: Option<String>,
+    pub reason: Reason,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reason {
+    MissingData,
+    NoSubject,
+    SilencedBy(String),
+}
+
+/// A load against a capacity.
+#[derive(Clone, Debug)]
+pub struct LimitReading {
+    pub limit: String,
+    pub subject: Subject,
+    pub title: Option<Prose>,
+    pub load: Quantity,
+    pub capacity: Quantity,
+}
+
+impl LimitReading {
+    pub fn used(&self) -> f64 {
+        self.load.value / self.capacity.value
+    }
+}
+
+/// A template with the value of each dotted name in it.
+#[derive(Clone, Debug)]
+pub struct Prose {
+    pub template: String,
+    pub values: Vec<(String, Shown)>,
+}
+
+/// A value as a report may show it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shown {
+    Unknown,
+    Quantity(Quantity),
+    Bool(bool),
+    Text(String),
+    /// The ids of a set of entities.
+    List(Vec<String>),
+}

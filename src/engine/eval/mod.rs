@@ -1,0 +1,232 @@
+//! Expressions over columns of windows, in three-valued logic.
+
+mod column;
+mod context;
+mod entities;
+mod read;
+mod show;
+mod time;
+mod value;
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+pub use column::Column;
+pub use context::Variables;
+pub use value::{Sources, Trace, Value};
+
+use crate::lang::{Builtin, Expr, Op, Operator, Program, Type};
+use crate::model::{Origin, Run, Span};
+use column::UNKNOWN;
+use context::{Context, Counters, Frame, Variable, Windows};
+
+/// New values for constants, by their index in the program.
+pub type Overrides = HashMap<usize, f64>;
+
+pub struct Evaluator<'p> {
+    pub program: &'p Program,
+    pub run: &'p Run,
+    overrides: &'p Overrides,
+    whole: Rc<Frame>,
+    frames: Cell<usize>,
+    /// Text travels in columns as its index here.
+    texts: RefCell<(Vec<Rc<str>>, HashMap<Rc<str>, usize>)>,
+}
+
+impl<'p> Evaluator<'p> {
+    pub fn new(program: &'p Program, run: &'p Run, overrides: &'p Overrides) -> Self {
+        let whole =
+            Rc::new(Frame { id: 0, windows: Windows::One(Span::ALL), metrics: RefCell::default() });
+        Self { program, run, overrides, whole, frames: Cell::new(0), texts: RefCell::default() }
+    }
+
+    /// An expression's value over the whole run.
+    pub fn value(&self, expr: &'p Expr, variables: &Variables<'p>) -> Value {
+        self.eval(expr, &self.whole_run(variables))
+    }
+
+    /// A built-in constant that the engine itself needs.
+    pub fn setting(&self, name: &str) -> f64 {
+        let index = self
+            .program
+            .constants
+            .iter()
+            .position(|constant| constant.name == name && constant.origin == Origin::BuiltIn);
+        let value = index.and_then(|index| {
+            self.constant(index, &self.whole_run(&Variables::default())).number()
+        });
+        value.unwrap_or(1.0).clamp(0.0, 1.0)
+    }
+
+    pub fn text(&self, text: &str) -> Value {
+        let (list, indices) = &mut *self.texts.borrow_mut();
+        let index = indices.get(text).copied().unwrap_or_else(|| {
+            let text: Rc<str> = text.into();
+            list.push(Rc::clone(&text));
+            indices.insert(text, list.len() - 1);
+            list.len() - 1
+        });
+        Value::plain(index as f64)
+    }
+
+    fn whole_run(&self, variables: &Variables<'p>) -> Context<'p> {
+        Context {
+            frame: Rc::clone(&self.whole),
+            variables: variables.clone(),
+            counters: Counters::Count,
+        }
+    }
+
+    fn frame(&self, windows: Windows) -> Rc<Frame> {
+        self.frames.set(self.frames.get() + 1);
+        Rc::new(Frame { id: self.frames.get(), windows, metrics: RefCell::default() })
+    }
+
+    fn eval(&self, expr: &'p Expr, at: &Context<'p>) -> Value {
+        if at.counters == Counters::PerSecond && !matches!(expr.ty, Type::Count(_)) {
+            return self.eval(expr, &at.reading(Counters::Count));
+        }
+        match &expr.op {
+            Op::Number(value) => Value::plain(*value),
+            Op::Text(text) => self.text(text),
+            Op::Constant(index) => self.constant(*index, at),
+            Op::Variable(index) => self.variable(*index, at),
+            Op::Experiment => Value::plain(self.run.experiment().index() as f64),
+            Op::All(_) | Op::Follow(..) => {
+                let (members, trace) = self.members_in(expr, at);
+                Value {
+                    trace,
+                    ..Value::plain(if let [one] = members[..] {
+                        one.index() as f64
+                    } else {
+                        UNKNOWN
+                    })
+                }
+            }
+            Op::Id(entity) => self
+                .eval(entity, at)
+                .entity()
+                .map_or(Value::plain(UNKNOWN), |entity| self.text(&self.run.key(entity).id())),
+            Op::Metric(entity, metric) => {
+                let entity = self.eval(entity, at);
+                self.read(entity.entity(), *metric, at).given(entity)
+            }
+            Op::Binary(operator, left, right) => self.binary(*operator, left, right, at),
+            Op::Builtin(builtin, arguments) => self.builtin(*builtin, arguments, at),
+            Op::Call(function, arguments) => {
+                self.eval(&self.program.functions[*function], &call_context(arguments, at))
+            }
+            Op::Over(over) => self.over_entities(over, at),
+            Op::OverTime(reduction, arguments) => self.over_time(*reduction, arguments, at),
+        }
+    }
+
+    fn constant(&self, index: usize, at: &Context<'p>) -> Value {
+        match self.overrides.get(&index) {
+            Some(&value) => Value::plain(value),
+            None => {
+                self.eval(&self.program.constants[index].value, &at.seeing(Variables::default()))
+            }
+        }
+    }
+
+    fn variable(&self, index: usize, at: &Context<'p>) -> Value {
+        match at.variables.get(index) {
+            Some(Variable::Lazy { expr, variables, results }) => {
+                let key = (at.frame.id, at.counters);
+                if let Some((_, value)) = results.borrow().iter().find(|result| result.0 == key) {
+                    return value.clone();
+                }
+                let value = self.eval(expr, &at.seeing(variables.clone()));
+                results.borrow_mut().push((key, value.clone()));
+                value
+            }
+            Some(Variable::Value(value)) => value.clone(),
+            None => Value::plain(UNKNOWN),
+        }
+    }
+
+    fn binary(
+        &self,
+        operator: Operator,
+        left: &'p Expr,
+        right: &'p Expr,
+        at: &Context<'p>,
+    ) -> Value {
+        let a = self.eval(left, at);
+        match (operator, a.number()) {
+            (Operator::And, Some(0.0))
+            | (Operator::Or, Some(1.0))
+            | (Operator::Fallback, Some(_)) => return a,
+            _ => {}
+        }
+        let b = self.eval(right, at);
+        let apply = |a: Value, b: Value| a.combine(b, |a, b| a.apply(operator, b));
+        let Some(shared) = shared_time(operator, &a, &b, at) else { return apply(a, b) };
+        let narrow = at.over(self.frame(Windows::One(shared)));
+        let narrowed = apply(self.eval(left, &narrow), self.eval(right, &narrow));
+        // An untimed total has no value in part of the run, so a formula that holds one stays whole.
+        if narrowed.is_unknown() && shared.seconds() > 0.0 { apply(a, b) } else { narrowed }
+    }
+
+    fn builtin(&self, builtin: Builtin, arguments: &'p [Expr], at: &Context<'p>) -> Value {
+        if builtin == Builtin::Rate {
+            return self.eval(&arguments[0], &at.reading(Counters::PerSecond));
+        }
+        let first = self.eval(&arguments[0], at);
+        let others = arguments[1..].iter().map(|argument| self.eval(argument, at));
+        let each = |value: Value, f: fn(f64) -> f64| value.map(|column| column.map(f));
+        match builtin {
+            Builtin::Not => each(first, |value| 1.0 - value),
+            Builtin::Negate => each(first, |value| -value),
+            Builtin::Abs => each(first, f64::abs),
+            Builtin::Ceil => each(first, f64::ceil),
+            Builtin::Floor => each(first, f64::floor),
+            Builtin::Sqrt => each(first, f64::sqrt),
+            // The trace is kept either way: `when: known(x)` reports x as missing.
+            Builtin::Known => first.map(Column::known),
+            Builtin::Min => others.fold(first, |a, b| a.combine(b, Column::min)),
+            Builtin::Max => others.fold(first, |a, b| a.combine(b, Column::max)),
+            Builtin::Choice => {
+                choose(first, || self.eval(&arguments[1], at), || self.eval(&arguments[2], at))
+            }
+            Builtin::Lookup => self.lookup(&first, &arguments[1..], at),
+            Builtin::Rate => first,
+        }
+    }
+
+    fn lookup(&self, key: &Value, pairs: &'p [Expr], at: &Context<'p>) -> Value {
+        let [candidate, result, rest @ ..] = pairs else { return Value::plain(UNKNOWN) };
+        let same =
+            key.clone().combine(self.eval(candidate, at), |a, b| a.apply(Operator::Equal, b));
+        choose(same, || self.eval(result, at), || self.lookup(key, rest, at))
+    }
+}
+
+fn call_context<'p>(arguments: &'p [Expr], at: &Context<'p>) -> Context<'p> {
+    at.seeing(arguments.iter().fold(Variables::default(), |variables, argument| {
+        variables.with_lazy(argument, &at.variables)
+    }))
+}
+
+fn choose(test: Value, yes: impl FnOnce() -> Value, no: impl FnOnce() -> Value) -> Value {
+    match test.column {
+        Column::One(1.0) => yes().given(test),
+        Column::One(0.0) => no().given(test),
+        Column::One(_) => test,
+        Column::Many(_) => {
+            let (yes, no) = (yes(), no());
+            test.map(|test| test.choose(&yes.column, &no.column)).given(yes).given(no)
+        }
+    }
+}
+
+/// The time that two operands from one source share, if it is less than either covers.
+fn shared_time(operator: Operator, a: &Value, b: &Value, at: &Context<'_>) -> Option<Span> {
+    let (Some(a), Some(b), Windows::One(_)) = (&a.cover, &b.cover, &at.frame.windows) else {
+        return None;
+    };
+    let arithmetic = !matches!(operator, Operator::And | Operator::Or | Operator::Fallback);
+    (arithmetic && a.source == b.source && a.span != b.span).then(|| a.span.shared(b.span))
+}

@@ -1,0 +1,69 @@
+//! fio's JSON and text reports.
+
+mod json;
+mod options;
+mod stage;
+mod text;
+
+use super::Runs;
+use crate::model::Capture;
+use options::Options;
+
+/// One invocation of fio.
+#[derive(Default)]
+struct Report {
+    jobs: Vec<JobResult>,
+    disks: Vec<DiskStats>,
+    /// In client/server mode, the sum over every client.
+    all_clients: Option<JobResult>,
+}
+
+/// One job, or one group under `group_reporting`.
+#[derive(Clone, Default)]
+struct JobResult {
+    name: String,
+    group: u64,
+    threads: f64,
+    error: f64,
+    /// The mean over its threads.
+    cpu_busy: Option<f64>,
+    options: Options,
+    read: Direction,
+    write: Direction,
+}
+
+/// In base units.
+#[derive(Clone, Copy, Default)]
+struct Direction {
+    iops: f64,
+    bandwidth: f64,
+    seconds: f64,
+    latency: Option<f64>,
+    completion_latency: Option<f64>,
+    p50: Option<f64>,
+    p99: Option<f64>,
+}
+
+/// Over the whole invocation. Pairs are reads, then writes.
+#[derive(Default)]
+struct DiskStats {
+    host: String,
+    name: String,
+    requests: [f64; 2],
+    sectors: Option<[f64; 2]>,
+    utilization: Option<f64>,
+}
+
+pub fn detect(text: &str) -> bool {
+    text.contains(json::MARK) || text.contains("(groupid=") || text.contains("): rw=")
+}
+
+/// Every run in the text becomes jobs of one capture, so that runs at several depths form a sweep.
+pub fn read(text: &str) -> Runs {
+    let reports = if text.contains(json::MARK) { json::read(text)? } else { text::read(text)? };
+    let mut capture = Capture::new("fio");
+    for report in &reports {
+        stage::add_report(&mut capture, report, reports.len() == 1);
+    }
+    Ok(vec![capture])
+}

@@ -1,0 +1,216 @@
+//! Sums the jobs that ran together into one Job each, and ties it to its disks.
+
+use super::{Direction, DiskStats, JobResult, Options, Report};
+use crate::model::{Capture, EntityKey, PciAddress, Unit, kinds};
+
+/// diskstats counts 512-byte sectors whatever the device's block size.
+const SECTOR_BYTES: f64 = 512.0;
+/// fio refreshes its disk figures four times a second, so a shorter run's lack too much.
+const DISK_STATS_FROM_SECONDS: f64 = 1.0;
+
+pub fn add_report(capture: &mut Capture, report: &Report, alone: bool) {
+    let concurrent = |earlier: &JobResult, later: &JobResult| {
+        let waits = later.options.get("wait_for").is_some() && later.name != earlier.name;
+        !waits
+            && (later.group == earlier.group
+                || (later.options.is_on("new_group") && !later.options.is_on("stonewall")))
+    };
+    let mut jobs = report.jobs.clone();
+    jobs.sort_by_key(|job| job.group);
+    let stages: Vec<&[JobResult]> = jobs.chunk_by(concurrent).collect();
+    // A dm or md device repeats the traffic of the disks under it.
+    let stacked = |disk: &&DiskStats| disk.name.starts_with("dm-") || disk.name.starts_with("md");
+    let disks: Vec<&DiskStats> = report
+        .disks
+        .iter()
+        .filter(|disk| !stacked(disk) || report.disks.iter().all(|disk| stacked(&disk)))
+        .collect();
+    for jobs in &stages {
+        let total = report.all_clients.as_ref().filter(|_| stages.len() == 1);
+        let (job, seconds) = add_stage(capture, jobs, total);
+        link_disks(capture, &job, jobs, &disks);
+        // The disk figures cover the whole invocation, so stages cannot share them.
+        if stages.len() == 1 && seconds >= DISK_STATS_FROM_SECONDS && !disks.is_empty() {
+            add_disk_stats(capture, &job, &disks, alone);
+        }
+    }
+}
+
+fn add_stage(
+    capture: &mut Capture,
+    jobs: &[JobResult],
+    total: Option<&JobResult>,
+) -> (EntityKey, f64) {
+    let mut names: Vec<&str> = Vec::new();
+    for job in jobs {
+        if !names.contains(&job.name.as_str()) {
+            names.push(&job.name);
+        }
+    }
+    let job = capture.new_job(&if names.len() > 3 {
+        format!("{}+{} more", names[0], names.len() - 1)
+    } else {
+        names.join("+")
+    });
+    let results = total.map_or(jobs, std::slice::from_ref);
+    let (read, write) =
+        (sum(results.iter().map(|job| job.read)), sum(results.iter().map(|job| job.write)));
+    for (prefix, direction) in [("read", read), ("write", write)] {
+        let figures = [
+            ("iops", Some(direction.iops)),
+            ("bandwidth", Some(direction.bandwidth)),
+            ("latency", direction.latency),
+            ("completion_latency", direction.completion_latency),
+            ("latency_p50", direction.p50),
+            ("latency_p99", direction.p99),
+        ];
+        for (name, value) in figures {
+            capture.number(&job, &format!("{prefix}_{name}"), value);
+        }
+    }
+    let seconds = read.seconds.max(write.seconds);
+    capture.number(&job, "duration", Some(seconds).filter(|&seconds| seconds > 0.0));
+    capture.number(&job, "threads", jobs.iter().map(|job| job.threads).sum::<f64>());
+    capture.number(&job, "cpu_busy", jobs.iter().filter_map(|job| job.cpu_busy).reduce(f64::max));
+    capture.text(&job, "tool", "fio");
+    capture.text(&job, "pattern", shared(jobs, Options::pattern));
+    capture.text(&job, "engine", shared(jobs, Options::engine));
+    capture.text(
+        &job,
+        "target",
+        shared(jobs, |options| options.get("filename").or(options.get("directory"))),
+    );
+    capture.flag(&job, "direct", shared(jobs, Options::direct));
+    capture.flag(&job, "polls", jobs.iter().any(|job| job.options.polls()));
+    capture.flag(&job, "paced", jobs.iter().all(|job| job.options.paced()));
+    capture.number(&job, "depth", shared(jobs, Options::depth));
+    capture.number(&job, "request_size", shared(jobs, Options::request_size));
+    capture.number(&job, "cpu_node", shared(jobs, |options| options.node("numa_cpu_nodes")));
+    capture.number(&job, "memory_node", shared(jobs, |options| options.node("numa_mem_policy")));
+    if let Some(failed) = jobs.iter().find(|job| job.error != 0.0) {
+        capture.number(&job, "error", failed.error);
+        capture.notes.push(format!(
+            "fio's job {} failed with error {}: its figures are those of a broken run.",
+            failed.name, failed.error
+        ));
+    } else if read.iops + write.iops + read.bandwidth + write.bandwidth == 0.0 {
+        capture.notes.push(format!("fio's job {} reports no reads or writes.", job.key));
+    }
+    (job, seconds)
+}
+
+/// A setting that every job has in common.
+fn shared<'a, T: PartialEq>(
+    jobs: &'a [JobResult],
+    setting: impl Fn(&'a Options) -> Option<T>,
+) -> Option<T> {
+    let mut values = jobs.iter().map(|job| setting(&job.options));
+    let first = values.next()?;
+    values.all(|value| value == first).then_some(first)?
+}
+
+fn sum(directions: impl Iterator<Item = Direction>) -> Direction {
+    let active: Vec<Direction> = directions.filter(|direction| direction.seconds > 0.0).collect();
+    if let [only] = active[..] {
+        return only;
+    }
+    let seconds = active.iter().map(|direction| direction.seconds).fold(0.0, f64::max);
+    // Rates add only while the jobs overlap. If some ended early, take all the work over the whole time, as fio's group line does.
+    let overlap = active.iter().all(|direction| direction.seconds >= 0.8 * seconds);
+    let rate = |pick: fn(&Direction) -> f64| {
+        active.iter().fold(0.0, |sum, job| {
+            sum + pick(job) * if overlap { 1.0 } else { job.seconds / seconds }
+        })
+    };
+    let mean = |pick: fn(&Direction) -> Option<f64>| {
+        let weighted: Option<f64> =
+            active.iter().map(|job| Some(pick(job)? * job.iops * job.seconds)).sum();
+        Some(weighted? / active.iter().map(|job| job.iops * job.seconds).sum::<f64>())
+    };
+    // Percentiles of several jobs cannot be combined.
+    Direction {
+        iops: rate(|job| job.iops),
+        bandwidth: rate(|job| job.bandwidth),
+        seconds,
+        latency: mean(|job| job.latency),
+        completion_latency: mean(|job| job.completion_latency),
+        p50: None,
+        p99: None,
+    }
+}
+
+impl DiskStats {
+    fn entity(&self) -> EntityKey {
+        EntityKey { host: self.host.clone(), ..EntityKey::new(kinds::DISK, &self.name) }
+    }
+}
+
+/// The disks that the jobs name; failing that, every disk that fio reports on.
+fn link_disks(capture: &mut Capture, job: &EntityKey, jobs: &[JobResult], disks: &[&DiskStats]) {
+    let targets = || jobs.iter().filter_map(|job| job.options.get("filename"));
+    for address in targets()
+        .flat_map(|target| target.split("traddr=").skip(1))
+        .filter_map(|rest| PciAddress::parse(rest.split(' ').next()?))
+    {
+        let disk = EntityKey::new(kinds::DISK, address);
+        capture.link(job, "disks", &disk);
+        capture.link(&disk, "pci", &address.entity());
+    }
+    let devices: Vec<&str> = targets()
+        .flat_map(|target| target.split(':'))
+        .filter_map(|path| path.strip_prefix("/dev/"))
+        .filter(|name| !name.starts_with("shm/"))
+        .collect();
+    let holds = |disk: &str, device: &str| {
+        device.strip_prefix(disk).is_some_and(|partition| {
+            partition.is_empty()
+                || partition.starts_with('p')
+                || (!disk.ends_with(|c: char| c.is_ascii_digit())
+                    && partition.parse::<u32>().is_ok())
+        })
+    };
+    let named: Vec<&DiskStats> = disks
+        .iter()
+        .copied()
+        .filter(|disk| devices.iter().any(|device| holds(&disk.name, device)))
+        .collect();
+    for disk in if named.is_empty() { disks } else { &named } {
+        capture.link(job, "disks", &disk.entity());
+    }
+    for device in devices.iter().filter(|_| disks.is_empty()) {
+        capture.link(
+            job,
+            "disks",
+            &EntityKey::new(kinds::DISK, device.rsplit('/').next().unwrap_or(device)),
+        );
+    }
+}
+
+fn add_disk_stats(capture: &mut Capture, job: &EntityKey, disks: &[&DiskStats], alone: bool) {
+    for (side, requests, bytes) in
+        [(0, "disk_reads", "disk_read_bytes"), (1, "disk_writes", "disk_write_bytes")]
+    {
+        capture.number(job, requests, disks.iter().map(|disk| disk.requests[side]).sum::<f64>());
+        capture.number(
+            job,
+            bytes,
+            disks.iter().map(|disk| Some(disk.sectors?[side] * SECTOR_BYTES)).sum::<Option<f64>>(),
+        );
+    }
+    // These include any ramp time, so they give no rate, and no rule reads them.
+    for disk in disks.iter().filter(|_| alone) {
+        let figures = [
+            ("read_ios", Some(disk.requests[0])),
+            ("write_ios", Some(disk.requests[1])),
+            ("util", disk.utilization),
+        ];
+        for (name, value) in figures {
+            capture.event(
+                &disk.entity(),
+                name,
+                value,
+                if name == "util" { Unit::RATIO } else { Unit::PLAIN },
+            );
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! procfs and sysfs, read under any root directory. A file that is absent or unreadable gives nothing.
+
+pub mod procfs;
+pub mod sysfs;
+
+use std::fs;
+use std::path::Path;
+
+/// A small file's text, trimmed.
+fn read(path: impl AsRef<Path>) -> Option<String> {
+    Some(String::from_utf8_lossy(&fs::read(path).ok()?).trim().to_owned())
+}
+
+/// The names in a directory, sorted.
+fn list(path: impl AsRef<Path>) -> Vec<String> {
+    let entries = fs::read_dir(path).into_iter().flatten().flatten();
+    let mut names: Vec<String> =
+        entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    names.sort();
+    names
+}
+
+/// The numbers of the entries named `prefix` and a number, sorted.
+fn numbered_entries(path: impl AsRef<Path>, prefix: &str) -> Vec<u32> {
+    let mut numbers: Vec<u32> =
+        list(path).iter().filter_map(|name| name.strip_prefix(prefix)?.parse().ok()).collect();
+    numbers.sort_unstable();
+    numbers
+}
+
+/// `0-3,8`.
+fn cpu_list(text: &str) -> Vec<u32> {
+    let range = |part: &str| {
+        let (first, last) = part.split_once('-').unwrap_or((part, part));
+        Some(
+            u32::from(first.trim().parse::<u16>().ok()?)
+                ..=u32::from(last.trim().parse::<u16>().ok()?),
+        )
+    };
+    text.split(',').filter_map(range).flatten().collect()
+}

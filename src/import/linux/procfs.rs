@@ -1,0 +1,209 @@
+//! Counters under `/proc`, in the kernel's own units.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::{cpu_list, numbered_entries, read};
+
+pub struct Procfs(PathBuf);
+
+/// Times are in clock ticks.
+#[derive(Debug, PartialEq, Eq)]
+pub struct TaskStat {
+    pub name: String,
+    pub parent: u32,
+    pub minor_faults: u64,
+    /// Non-zero once it has reaped a child.
+    pub children_minor_faults: u64,
+    pub major_faults: u64,
+    pub user_ticks: u64,
+    pub system_ticks: u64,
+    /// Since boot.
+    pub start_ticks: u64,
+    pub last_cpu: u32,
+}
+
+/// The metrics of [`Procfs::io`], with their names in the file.
+pub const IO_FIELDS: [(&str, &str); 6] = [
+    ("bytes_read", "rchar"),
+    ("bytes_written", "wchar"),
+    ("num_reads", "syscr"),
+    ("num_writes", "syscw"),
+    ("storage_read_bytes", "read_bytes"),
+    ("storage_write_bytes", "write_bytes"),
+];
+
+/// The metrics of [`Procfs::cpu_ticks`].
+pub const CPU_FIELDS: [&str; 6] =
+    ["user_time", "system_time", "interrupt_time", "idle_time", "iowait_time", "steal_time"];
+
+/// The metrics of [`Procfs::disks`]: name, column and size in base units.
+/// diskstats counts 512-byte sectors whatever the device's block size.
+pub const DISK_FIELDS: [(&str, usize, f64); 7] = [
+    ("reads", 0, 1.0),
+    ("bytes_read", 2, 512.0),
+    ("read_time", 3, 1e-3),
+    ("writes", 4, 1.0),
+    ("bytes_written", 6, 512.0),
+    ("write_time", 7, 1e-3),
+    ("busy_time", 9, 1e-3),
+];
+
+impl Procfs {
+    pub fn under(root: &Path) -> Self {
+        Self(root.join("proc"))
+    }
+
+    fn read(&self, path: impl AsRef<Path>) -> Option<String> {
+        read(self.0.join(path))
+    }
+
+    pub fn cpu_ticks(&self) -> Vec<(u32, [u64; 6])> {
+        let row = |line: &str| {
+            let (label, rest) = line.split_once(' ')?;
+            let cpu = label.strip_prefix("cpu")?.parse().ok()?;
+            let [user, nice, system, idle, iowait, irq, softirq, steal, ..] = numbers(rest)?[..]
+            else {
+                return None;
+            };
+            Some((
+                cpu,
+                [
+                    user.saturating_add(nice),
+                    system,
+                    irq.saturating_add(softirq),
+                    idle,
+                    iowait,
+                    steal,
+                ],
+            ))
+        };
+        self.read("stat").unwrap_or_default().lines().filter_map(row).collect()
+    }
+
+    pub fn disks(&self) -> Vec<(String, [u64; 7])> {
+        let row = |line: &str| {
+            let mut words = line.split_whitespace().skip(2);
+            let name = words.next()?.to_owned();
+            let values: Vec<u64> = words.map(|word| word.parse().ok()).collect::<Option<_>>()?;
+            (values.len() >= 11).then(|| (name, DISK_FIELDS.map(|(_, column, _)| values[column])))
+        };
+        self.read("diskstats").unwrap_or_default().lines().filter_map(row).collect()
+    }
+
+    pub fn threads(&self, pid: u32) -> Vec<u32> {
+        numbered_entries(self.0.join(format!("{pid}/task")), "")
+    }
+
+    pub fn processes(&self) -> Vec<u32> {
+        numbered_entries(&self.0, "")
+    }
+
+    /// `None` on a kernel built without these files.
+    pub fn children(&self, pid: u32, tid: u32) -> Option<Vec<u32>> {
+        Some(
+            self.read(format!("{pid}/task/{tid}/children"))?
+                .split_whitespace()
+                .filter_map(|child| child.parse().ok())
+                .collect(),
+        )
+    }
+
+    /// A whole process, or one of its threads.
+    pub fn stat(&self, pid: u32, tid: Option<u32>) -> Option<TaskStat> {
+        let text = self.read(task_file(pid, tid, "stat"))?;
+        // The name may itself hold spaces and brackets.
+        let (name, rest) = text.split_once('(')?.1.rsplit_once(')')?;
+        let fields: Vec<&str> = rest.split_whitespace().collect();
+        // Numbered as in proc(5), where the state is the third.
+        let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
+        Some(TaskStat {
+            name: name.into(),
+            parent: field(4)?.try_into().ok()?,
+            minor_faults: field(10)?,
+            children_minor_faults: field(11)?,
+            major_faults: field(12)?,
+            user_ticks: field(14)?,
+            system_ticks: field(15)?,
+            start_ticks: field(22)?,
+            last_cpu: field(39)?.try_into().ok()?,
+        })
+    }
+
+    /// A process's own file includes the children that it has reaped; a thread's does not.
+    pub fn io(&self, pid: u32, tid: Option<u32>) -> Option<[u64; 6]> {
+        let text = self.read(task_file(pid, tid, "io"))?;
+        let values: Vec<u64> = IO_FIELDS
+            .iter()
+            .map(|(_, key)| value_of(&text, key)?.parse().ok())
+            .collect::<Option<_>>()?;
+        values.try_into().ok()
+    }
+
+    pub fn allowed_cpus(&self, pid: u32) -> Vec<u32> {
+        self.read(format!("{pid}/status"))
+            .and_then(|text| value_of(&text, "Cpus_allowed_list").map(cpu_list))
+            .unwrap_or_default()
+    }
+
+    /// The links in `/proc/PID/fd`.
+    pub fn open_files(&self, pid: u32) -> impl Iterator<Item = PathBuf> {
+        std::fs::read_dir(self.0.join(format!("{pid}/fd")))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+    }
+
+    /// Resident bytes on each node. The kernel walks every page for this, so ask seldom.
+    pub fn memory_by_node(&self, pid: u32) -> BTreeMap<u32, u64> {
+        let mut nodes = BTreeMap::new();
+        for line in self.read(format!("{pid}/numa_maps")).unwrap_or_default().lines() {
+            let pairs = || {
+                line.split_whitespace().filter_map(|word| {
+                    word.split_once('=')
+                        .and_then(|(key, value)| Some((key, value.parse::<u64>().ok()?)))
+                })
+            };
+            let page_bytes = pairs()
+                .find(|(key, _)| *key == "kernelpagesize_kB")
+                .map_or(4, |(_, size)| size)
+                .saturating_mul(1024);
+            for (node, pages) in pairs()
+                .filter_map(|(key, pages)| Some((key.strip_prefix('N')?.parse().ok()?, pages)))
+            {
+                let bytes: &mut u64 = nodes.entry(node).or_default();
+                *bytes = bytes.saturating_add(pages.saturating_mul(page_bytes));
+            }
+        }
+        nodes
+    }
+
+    pub fn kernel_setting(&self, name: &str) -> Option<String> {
+        self.read(format!("sys/kernel/{name}"))
+    }
+
+    /// The CPU's model, and whether it says that a hypervisor runs it.
+    pub fn cpu_identity(&self) -> (Option<String>, Option<bool>) {
+        let text = self.read("cpuinfo").unwrap_or_default();
+        (
+            value_of(&text, "model name").map(str::to_owned),
+            value_of(&text, "flags").map(|flags| flags.split(' ').any(|flag| flag == "hypervisor")),
+        )
+    }
+}
+
+fn task_file(pid: u32, tid: Option<u32>, name: &str) -> String {
+    tid.map_or_else(|| format!("{pid}/{name}"), |tid| format!("{pid}/task/{tid}/{name}"))
+}
+
+fn numbers(text: &str) -> Option<Vec<u64>> {
+    text.split_whitespace().map(|word| word.parse().ok()).collect()
+}
+
+/// The value on the first `key: value` line.
+fn value_of<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    text.lines()
+        .find_map(|line| line.split_once(':').filter(|(name, _)| name.trim() == key))
+        .map(|(_, value)| value.trim())
+}

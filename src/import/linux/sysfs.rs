@@ -1,0 +1,179 @@
+//! The machine's layout under `/sys`: CPUs, NUMA nodes, PCI functions and disks.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::{cpu_list, list, numbered_entries, read};
+use crate::import::number::{number_after, plain};
+use crate::import::pci::{Function, LinkState, PortType, add_functions, config};
+use crate::model::{Capture, EntityKey, PciAddress, kinds};
+
+/// dm on md on dm goes no deeper than this in practice; a loop in a saved tree would.
+const MAX_STACKING: usize = 8;
+
+pub struct Sysfs(PathBuf);
+
+impl Sysfs {
+    pub fn under(root: &Path) -> Self {
+        Self(root.join("sys"))
+    }
+
+    pub fn nodes(&self) -> Vec<u32> {
+        numbered_entries(self.0.join("devices/system/node"), "node")
+    }
+
+    pub fn node_of_cpus(&self) -> BTreeMap<u32, u32> {
+        let cpus = |node: u32| {
+            read(self.0.join(format!("devices/system/node/node{node}/cpulist")))
+                .map(|text| cpu_list(&text))
+                .unwrap_or_default()
+        };
+        self.nodes()
+            .into_iter()
+            .flat_map(|node| cpus(node).into_iter().map(move |cpu| (cpu, node)))
+            .collect()
+    }
+
+    pub fn add_cpus(&self, capture: &mut Capture) {
+        let (nodes, mut online) = (self.node_of_cpus(), 0.0);
+        for number in numbered_entries(self.0.join("devices/system/cpu"), "cpu") {
+            // An offline CPU has no topology.
+            let Some(socket) = read(
+                self.0.join(format!("devices/system/cpu/cpu{number}/topology/physical_package_id")),
+            ) else {
+                continue;
+            };
+            let (cpu, socket) =
+                (EntityKey::new(kinds::CPU, number), EntityKey::new(kinds::SOCKET, socket));
+            online += 1.0;
+            capture.link(&cpu, "socket", &socket);
+            if let Some(node) = nodes.get(&number).map(|node| EntityKey::new(kinds::NODE, node)) {
+                capture.link(&cpu, "node", &node);
+                capture.link(&node, "socket", &socket);
+            }
+        }
+        capture.number(&EntityKey::host(), "cpus", Some(online).filter(|&online| online > 0.0));
+        for node in self.nodes() {
+            let info = read(self.0.join(format!("devices/system/node/node{node}/meminfo")))
+                .unwrap_or_default();
+            capture.number(
+                &EntityKey::new(kinds::NODE, node),
+                "memory",
+                number_after(&info, "MemTotal:").map(|kibibytes| kibibytes * 1024.0),
+            );
+        }
+    }
+
+    pub fn add_pci(&self, capture: &mut Capture) {
+        let devices = self.0.join("bus/pci/devices");
+        let paths = list(&devices).into_iter().filter_map(|name| {
+            Some((PciAddress::parse(&name)?, fs::canonicalize(devices.join(name)).ok()?))
+        });
+        add_functions(
+            capture,
+            &paths.map(|(address, path)| (address, function(&path))).collect::<Vec<_>>(),
+        );
+    }
+
+    /// Adds the disks that have no other under them, and returns their names.
+    pub fn add_disks(&self, capture: &mut Capture) -> Vec<String> {
+        let mut names = list(self.0.join("block"));
+        names.retain(|name| {
+            let path = self.0.join("block").join(name);
+            let flag = |file: &str| read(path.join(file)).map(|value| value != "0");
+            if flag("size") == Some(false)
+                || flag("hidden") == Some(true)
+                || !list(path.join("slaves")).is_empty()
+            {
+                return false;
+            }
+            let disk = EntityKey::new(kinds::DISK, name);
+            capture.flag(&disk, "rotational", flag("queue/rotational"));
+            capture.text(&disk, "model", read(path.join("device/model")).as_deref());
+            // With NVMe multipath, the disk hangs off a subsystem that links to its controller.
+            let controllers = numbered_entries(path.join("device"), "nvme")
+                .into_iter()
+                .map(|number| path.join(format!("device/nvme{number}")));
+            let address = std::iter::once(path.clone())
+                .chain(controllers)
+                .find_map(|path| pci_chain(&fs::canonicalize(path).ok()?).pop());
+            if let Some(address) = address {
+                capture.link(&disk, "pci", &address.entity());
+            }
+            true
+        });
+        names
+    }
+
+    /// The disks under a block device, through partitions, dm and md.
+    pub fn disks_under(&self, major: u32, minor: u32) -> Vec<String> {
+        leaves(&self.0.join(format!("dev/block/{major}:{minor}")), MAX_STACKING)
+    }
+}
+
+fn leaves(device: &Path, depth: usize) -> Vec<String> {
+    let Ok(mut path) = fs::canonicalize(device) else { return Vec::new() };
+    if path.join("partition").exists() {
+        path.pop();
+    }
+    let slaves = list(path.join("slaves"));
+    if slaves.is_empty() || depth == 0 {
+        return path
+            .file_name()
+            .map(|name| name.to_string_lossy().into_owned())
+            .into_iter()
+            .collect();
+    }
+    slaves.iter().flat_map(|slave| leaves(&path.join("slaves").join(slave), depth - 1)).collect()
+}
+
+/// The functions on a resolved path, from below its last root bus down. VMD starts a root bus of its own.
+fn pci_chain(path: &Path) -> Vec<PciAddress> {
+    let mut chain = Vec::new();
+    for name in path.iter().filter_map(|name| name.to_str()) {
+        if name.starts_with("pci") && name.contains(':') {
+            chain.clear();
+        }
+        chain.extend(PciAddress::parse(name));
+    }
+    chain
+}
+
+fn function(path: &Path) -> Function {
+    let file = |name: &str| read(path.join(name));
+    let link = |prefix: &str| LinkState {
+        speed: file(&format!("{prefix}_link_speed"))
+            .and_then(|speed| plain(speed.split(' ').next()?))
+            .map(|speed| speed * 1e9),
+        width: file(&format!("{prefix}_link_width")).and_then(|width| plain(&width)),
+    };
+    let chain = pci_chain(path);
+    let class = file("class").and_then(|class| u16::from_str_radix(class.get(2..6)?, 16).ok());
+    let mut function = Function {
+        class,
+        parent: chain.len().checked_sub(2).map(|index| chain[index]),
+        virtual_function: path.join("physfn").exists(),
+        link: link("current"),
+        max_link: link("max"),
+        numa_node: file("numa_node").and_then(|node| node.parse().ok()),
+        ..Function::default()
+    };
+    // Without root the port's type cannot be read, but switches alternate: root, upstream, downstream.
+    function.port_type = function.link.width.map(|_| match (class == Some(0x0604), chain.len()) {
+        (false, ..=1) => PortType::Integrated,
+        (false, _) => PortType::Endpoint,
+        (true, ..=1) => PortType::Root,
+        (true, depth) if depth % 2 == 0 => PortType::Upstream,
+        (true, _) => PortType::Downstream,
+    });
+    let mut space = Vec::new();
+    if fs::File::open(path.join("config"))
+        .and_then(|file| file.take(256).read_to_end(&mut space))
+        .is_ok()
+    {
+        config::decode(&space, &mut function);
+    }
+    function
+}

@@ -1,0 +1,232 @@
+//! Gathers rows into runs, and works out what perf leaves unsaid: units, durations and whose counts they are.
+
+use std::collections::BTreeSet;
+
+use super::{Count, Row, Scope};
+use crate::import::table::{Cell, Table};
+use crate::model::{Axis, Capture, EntityKey, Reading, Unit, kinds};
+
+#[derive(Default)]
+pub struct Collector {
+    finished: Vec<Capture>,
+    run: Current,
+}
+
+#[derive(Default)]
+struct Current {
+    target: Option<String>,
+    table: Table,
+    /// With `-I`, the end of each interval.
+    times: Vec<f64>,
+    elapsed: Option<f64>,
+    /// What other figures imply, where no elapsed time is printed.
+    implied_seconds: Option<f64>,
+    /// On a hybrid CPU, the kind of core that the next metric rows are for.
+    pmu: String,
+    uncounted: BTreeSet<String>,
+    notes: Vec<String>,
+}
+
+impl Collector {
+    pub fn has_totals(&self) -> bool {
+        !self.run.table.is_empty() && self.run.times.is_empty()
+    }
+
+    /// Returns false for the summary after `-I` rows, which only repeats them.
+    pub fn banner(&mut self, target: &str) -> bool {
+        if !self.run.times.is_empty() {
+            self.run.notes.push(
+                "perf's totals after its intervals were left out, as a summary of them.".into(),
+            );
+            return false;
+        }
+        self.next_run();
+        self.run.target = Some(target.into());
+        true
+    }
+
+    pub fn elapsed(&mut self, seconds: Option<f64>) {
+        self.run.elapsed = seconds;
+    }
+
+    pub fn next_run(&mut self) {
+        let run = std::mem::take(&mut self.run);
+        if !run.table.is_empty() || !run.uncounted.is_empty() {
+            self.finished.push(run.into_capture());
+        }
+    }
+
+    pub fn finish(mut self) -> Vec<Capture> {
+        self.next_run();
+        self.finished
+    }
+
+    pub fn add(&mut self, row: Row<'_>) {
+        match (row.time, self.run.times.last().copied()) {
+            (Some(time), last)
+                if last.is_some_and(|last| time < last)
+                    || (last.is_none() && self.has_totals()) =>
+            {
+                self.next_run()
+            }
+            (None, Some(_)) if row.count.is_some() => return,
+            _ => {}
+        }
+        let run = &mut self.run;
+        run.times.extend(row.time.filter(|&time| time > run.times.last().copied().unwrap_or(0.0)));
+        if let Some(pmu) = row.group {
+            run.pmu = pmu.into();
+        }
+        if let Some(count) = &row.count {
+            run.add_count(count, &row);
+        }
+        let entity = run.entity(row.scope.as_ref());
+        for (value, label) in &row.metrics {
+            // Of perf's own metrics, keep those that the counts beside them may not give.
+            let mut words = label.split_whitespace();
+            let Some(((scale, unit), name)) = words.next().and_then(Unit::parse).zip(words.next())
+            else {
+                continue;
+            };
+            if name.starts_with("tma_") || name.contains("bandwidth") {
+                run.table.put(
+                    &entity,
+                    name,
+                    run.times.len().saturating_sub(1),
+                    Cell::new(value * scale, unit),
+                );
+            }
+        }
+    }
+}
+
+impl Current {
+    /// On a hybrid CPU each kind of core is scaled to the whole run, so the two must stay apart.
+    fn entity(&self, scope: Option<&Scope>) -> EntityKey {
+        let target = self.target.as_deref().unwrap_or(EntityKey::ALL);
+        match scope {
+            Some(scope) => scope.entity.clone(),
+            None if self.pmu.is_empty() => EntityKey::new(kinds::CORES, target),
+            None => EntityKey::new(kinds::CORES, format!("{target} ({})", self.pmu)),
+        }
+    }
+
+    fn add_count(&mut self, count: &Count<'_>, row: &Row<'_>) {
+        let (pmu, name) = event_name(&count.event);
+        self.pmu = pmu.into();
+        let Some(value) = count.value else {
+            self.uncounted.insert(count.event.clone());
+            return;
+        };
+        let base = without_modifier(&name);
+        let is_clock = matches!(base, "task-clock" | "cpu-clock");
+        let (scale, unit) = match count.unit {
+            // Without a unit, old builds give milliseconds with decimals, and new ones whole nanoseconds.
+            "" if is_clock => (if value.fract() == 0.0 { 1e-9 } else { 1e-3 }, Unit::SECONDS),
+            symbol => Unit::parse(&symbol.replace("Bytes", "B")).unwrap_or((1.0, Unit::PLAIN)),
+        };
+        let enabled = count
+            .running_seconds
+            .map(|seconds| seconds / count.counted)
+            .filter(|seconds| seconds.is_normal());
+        let utilised = row
+            .metrics
+            .iter()
+            .find(|metric| metric.1.contains("CPUs utilized"))
+            .map(|metric| metric.0)
+            .filter(|&cpus| cpus >= 0.1);
+        let one_unit = name.starts_with("uncore_")
+            && name
+                .split('/')
+                .next()
+                .is_some_and(|pmu| pmu.ends_with(|c: char| c.is_ascii_digit()));
+        if base == "duration_time" {
+            self.elapsed = self.elapsed.or(Some(value * 1e-9));
+        } else if let Some(cpus) = utilised.filter(|_| is_clock) {
+            self.implied_seconds = Some(value * scale / cpus);
+        } else if let Some(scope) = row.scope.as_ref().filter(|_| one_unit) {
+            // A run time is summed over the counters of its row; here their number is known.
+            self.implied_seconds = self
+                .implied_seconds
+                .or(enabled.map(|seconds| seconds / scope.counters.unwrap_or(1.0)));
+        }
+        let (entity, sample) =
+            (self.entity(row.scope.as_ref()), self.times.len().saturating_sub(1));
+        self.table.put(
+            &entity,
+            &name,
+            sample,
+            Cell { value: value * scale, unit, counted: count.counted },
+        );
+        if let Some(seconds) = enabled.filter(|_| base == "cycles") {
+            self.table.put(&entity, "cycles enabled", sample, Cell::new(seconds, Unit::SECONDS));
+        }
+    }
+
+    fn into_capture(self) -> Capture {
+        let mut capture = Capture { notes: self.notes, ..Capture::new("perf") };
+        let seconds = self.times.last().copied().or(self.elapsed).or(self.implied_seconds);
+        capture.events = if self.times.is_empty() {
+            self.table.into_totals(seconds)
+        } else {
+            self.table
+                .into_series(&Axis::new(std::iter::once(0.0).chain(self.times).collect()), false)
+        };
+        drop_lone_modifiers(&mut capture.events);
+        let measured: BTreeSet<EntityKey> =
+            capture.events.iter().map(|event| event.entity.clone()).collect();
+        for entity in &measured {
+            capture.event(entity, "time elapsed", seconds, Unit::SECONDS);
+        }
+        let counted = |event: &String| {
+            capture
+                .events
+                .iter()
+                .any(|reading| reading.name == event_name(event).1 && !event.starts_with("cpu_"))
+        };
+        let never: Vec<&str> =
+            self.uncounted.iter().filter(|event| !counted(event)).map(String::as_str).collect();
+        if !never.is_empty() {
+            capture.notes.push(format!("perf could not count {}.", never.join(", ")));
+        }
+        capture
+    }
+}
+
+/// The hybrid PMU, if any, and the event in lower case: `cpu_atom/Cycles/u` gives `cycles:u`.
+fn event_name(event: &str) -> (&str, String) {
+    let (pmu, name) = match event.split('/').collect::<Vec<_>>()[..] {
+        [pmu @ ("cpu" | "cpu_core" | "cpu_atom"), name, modifier] => (
+            if pmu == "cpu" { "" } else { pmu },
+            if modifier.is_empty() {
+                name.to_owned()
+            } else {
+                format!("{name}:{}", modifier.trim_start_matches(':'))
+            },
+        ),
+        [pmu, name, _] => ("", format!("{pmu}/{name}")),
+        _ => ("", event.to_owned()),
+    };
+    (pmu, name.to_lowercase())
+}
+
+fn without_modifier(name: &str) -> &str {
+    name.rsplit_once(':')
+        .filter(|(_, modifier)| {
+            modifier.len() <= 4 && modifier.chars().all(|c| "ukhpgsdiwe".contains(c))
+        })
+        .map_or(name, |(base, _)| base)
+}
+
+/// `cycles:u` stands for `cycles`, unless the run also counted `cycles:k` or `cycles` itself.
+fn drop_lone_modifiers(events: &mut [Reading]) {
+    let names: BTreeSet<String> = events.iter().map(|event| event.name.clone()).collect();
+    for event in events {
+        let base = without_modifier(&event.name).to_owned();
+        if base != event.name
+            && names.iter().filter(|name| without_modifier(name) == base).count() == 1
+        {
+            event.name = base;
+        }
+    }
+}

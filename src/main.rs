@@ -1,0 +1,5 @@
+//! The `xio` command.
+
+fn main() -> std::process::ExitCode {
+    xio::main()
+}

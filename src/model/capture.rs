@@ -1,0 +1,183 @@
+//! What one source said, by name, before it is checked against the vocabulary.
+
+use super::pci_address::PciAddress;
+use super::series::{Data, Quality};
+use super::unit::Unit;
+
+/// The ids of the built-in entity kinds that sources fill.
+pub mod kinds {
+    pub const EXPERIMENT: &str = "experiment";
+    pub const HOST: &str = "host";
+    pub const JOB: &str = "job";
+    pub const SWEEP: &str = "sweep";
+    pub const DISK: &str = "disk";
+    pub const PCI_DEVICE: &str = "pci_device";
+    pub const IO_PORT: &str = "io_port";
+    pub const SOCKET: &str = "socket";
+    pub const NODE: &str = "node";
+    pub const CPU: &str = "cpu";
+    pub const CORES: &str = "cores";
+    pub const PROCESS: &str = "process";
+    pub const THREAD: &str = "thread";
+}
+
+/// An entity's identity.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct EntityKey {
+    /// Empty for the run's own host.
+    pub host: String,
+    pub kind: String,
+    pub key: String,
+}
+
+impl EntityKey {
+    /// The key of an entity that stands for every one of its kind together.
+    pub const ALL: &str = "all";
+
+    pub fn new(kind: &str, key: impl ToString) -> Self {
+        Self { host: String::new(), kind: kind.into(), key: key.to_string() }
+    }
+
+    /// From a user's spelling, in which a PCI address may lack its domain.
+    pub fn typed(kind: &str, id: &str) -> Self {
+        PciAddress::parse(id)
+            .filter(|_| kind == kinds::PCI_DEVICE)
+            .map_or_else(|| Self::new(kind, id), PciAddress::entity)
+    }
+
+    pub fn experiment() -> Self {
+        Self::new(kinds::EXPERIMENT, "run")
+    }
+
+    pub fn host() -> Self {
+        Self::new(kinds::HOST, "host")
+    }
+
+    /// This key, or the first of `key#2`, `key#3` and so on that is not taken.
+    pub fn unused(self, taken: impl Fn(&Self) -> bool) -> Self {
+        let (mut candidate, mut number) = (self.clone(), 1);
+        let stem = self
+            .key
+            .rsplit_once('#')
+            .filter(|(_, suffix)| suffix.parse::<u32>().is_ok())
+            .map_or(self.key.as_str(), |(stem, _)| stem);
+        while taken(&candidate) {
+            number += 1;
+            candidate.key = format!("{stem}#{number}");
+        }
+        candidate
+    }
+
+    /// The id that reports show.
+    pub fn id(&self) -> String {
+        if self.host.is_empty() { self.key.clone() } else { format!("{}/{}", self.host, self.key) }
+    }
+}
+
+/// What a reading's numbers are measured in.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scale {
+    /// Base units, as importers convert to.
+    Base,
+    /// Base units of a unit that the source stated, which must fit the metric.
+    Stated(Unit),
+    /// A bare number from a user: it takes the metric's declared unit.
+    Declared,
+}
+
+#[derive(Clone, Debug)]
+pub struct Reading {
+    pub entity: EntityKey,
+    pub name: String,
+    pub data: Data,
+    pub scale: Scale,
+    pub quality: Quality,
+    /// Where a user wrote it, for errors.
+    pub line: Option<usize>,
+}
+
+impl Reading {
+    pub fn new(entity: &EntityKey, name: &str, data: Data) -> Self {
+        let (entity, name) = (entity.clone(), name.to_owned());
+        Self { entity, name, data, scale: Scale::Base, quality: Quality::default(), line: None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub from: EntityKey,
+    pub relation: String,
+    pub to: EntityKey,
+}
+
+/// One run of one tool.
+#[derive(Clone, Debug, Default)]
+pub struct Capture {
+    /// The file that it came from.
+    pub source: String,
+    /// Names the table in the rules that maps `events`.
+    pub tool: String,
+    /// Values under the vocabulary's names.
+    pub readings: Vec<Reading>,
+    /// Values under the tool's own names.
+    pub events: Vec<Reading>,
+    pub links: Vec<Link>,
+    /// The benchmark runs that it reports. They are its own, even if another source uses their names.
+    pub jobs: Vec<EntityKey>,
+    /// What the user should know about how the source was read.
+    pub notes: Vec<String>,
+}
+
+impl Capture {
+    pub fn new(tool: &str) -> Self {
+        Self { tool: tool.into(), ..Self::default() }
+    }
+
+    /// Adds a value in base units, if there is one.
+    pub fn number(&mut self, entity: &EntityKey, name: &str, value: impl Into<Option<f64>>) {
+        if let Some(value) = value.into().filter(|value| value.is_finite()) {
+            self.readings.push(Reading::new(entity, name, Data::Number(value)));
+        }
+    }
+
+    /// Adds a value under the tool's own name for it.
+    pub fn event(
+        &mut self,
+        entity: &EntityKey,
+        name: &str,
+        value: impl Into<Option<f64>>,
+        unit: Unit,
+    ) {
+        if let Some(value) = value.into() {
+            self.events.push(Reading {
+                scale: Scale::Stated(unit),
+                ..Reading::new(entity, name, Data::Number(value))
+            });
+        }
+    }
+
+    /// A key for a further job: `name`, or `name#2` if that is taken.
+    pub fn new_job(&mut self, name: &str) -> EntityKey {
+        let job = EntityKey::new(kinds::JOB, name).unused(|key| self.jobs.contains(key));
+        self.jobs.push(job.clone());
+        job
+    }
+
+    pub fn flag(&mut self, entity: &EntityKey, name: &str, value: impl Into<Option<bool>>) {
+        self.number(entity, name, value.into().map(f64::from));
+    }
+
+    pub fn text<'a>(&mut self, entity: &EntityKey, name: &str, value: impl Into<Option<&'a str>>) {
+        if let Some(value) = value.into() {
+            self.readings.push(Reading::new(entity, name, Data::Text(value.into())));
+        }
+    }
+
+    pub fn link(&mut self, from: &EntityKey, relation: &str, to: &EntityKey) {
+        self.links.push(Link { from: from.clone(), relation: relation.into(), to: to.clone() });
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.readings.is_empty() && self.events.is_empty()
+    }
+}

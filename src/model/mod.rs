@@ -1,0 +1,20 @@
+//! Quantities, series, entities and their topology. Depends on nothing else in the crate.
+
+mod capture;
+mod pci_address;
+mod quantity;
+mod run;
+mod series;
+mod unit;
+mod vocabulary;
+
+pub use capture::{Capture, EntityKey, Reading, Scale, kinds};
+pub use pci_address::PciAddress;
+pub use quantity::{Quantity, significant};
+pub use run::{Certainty, EntityId, Measurement, Run};
+pub use series::{Axis, Data, Quality, Span, Timed};
+pub use unit::{Dimension, Unit};
+pub use vocabulary::{
+    Cardinality, EventMapping, Kind, KindId, Metric, MetricId, Nature, Origin, Relation,
+    RelationId, Route, ValueType, Vocabulary, nearest,
+};

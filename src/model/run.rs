@@ -1,0 +1,210 @@
+//! One run: its entities, the topology that joins them, and what was measured on each.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use petgraph::Direction;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::EdgeRef;
+
+use super::capture::{EntityKey, Reading, kinds};
+use super::series::{Data, Quality};
+use super::vocabulary::{KindId, MetricId, Origin, RelationId, Route, Vocabulary};
+
+/// Entities are never removed, so their indices are stable.
+pub type EntityId = NodeIndex;
+
+/// Whether a source stated a link or it was the only candidate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Certainty {
+    Stated,
+    Assumed,
+}
+
+#[derive(Clone, Debug)]
+pub struct Measurement {
+    pub data: Data,
+    pub source: Arc<str>,
+    pub quality: Quality,
+}
+
+#[derive(Debug)]
+struct Entity {
+    key: EntityKey,
+    kind: KindId,
+}
+
+#[derive(Debug, Default)]
+pub struct Run {
+    topology: DiGraph<Entity, (RelationId, Certainty)>,
+    by_key: HashMap<EntityKey, EntityId>,
+    by_kind: HashMap<KindId, Vec<EntityId>>,
+    measurements: HashMap<(EntityId, MetricId), Measurement>,
+    /// Readings under names that the vocabulary does not have, with their source.
+    pub raw: Vec<(Reading, Arc<str>)>,
+    pub notes: Vec<String>,
+}
+
+impl Run {
+    /// A run with only its experiment and its host.
+    pub fn new(vocabulary: &Vocabulary) -> Self {
+        let mut run = Self::default();
+        let experiment = run.add(vocabulary, &EntityKey::experiment());
+        let host = run.add(vocabulary, &EntityKey::host());
+        if let Some((experiment, host)) = experiment.zip(host) {
+            let relation =
+                vocabulary.relation_named(run.kind(experiment), kinds::HOST, Origin::BuiltIn);
+            if let Some(relation) = relation {
+                run.link(vocabulary, experiment, relation, host, Certainty::Stated);
+            }
+        }
+        run
+    }
+
+    pub fn experiment(&self) -> EntityId {
+        EntityId::new(0)
+    }
+
+    /// Finds or adds an entity. `None` when the vocabulary lacks its kind.
+    pub fn add(&mut self, vocabulary: &Vocabulary, key: &EntityKey) -> Option<EntityId> {
+        if let Some(id) = self.find(key) {
+            return Some(id);
+        }
+        let kind = vocabulary.kind_with_id(&key.kind)?;
+        let id = self.topology.add_node(Entity { key: key.clone(), kind });
+        self.by_key.insert(key.clone(), id);
+        self.by_kind.entry(kind).or_default().push(id);
+        Some(id)
+    }
+
+    pub fn find(&self, key: &EntityKey) -> Option<EntityId> {
+        self.by_key.get(key).copied()
+    }
+
+    pub fn key(&self, entity: EntityId) -> &EntityKey {
+        &self.topology[entity].key
+    }
+
+    pub fn kind(&self, entity: EntityId) -> KindId {
+        self.topology[entity].kind
+    }
+
+    pub fn entities(&self) -> impl Iterator<Item = EntityId> + use<> {
+        self.topology.node_indices()
+    }
+
+    pub fn of_kind(&self, kind: KindId) -> &[EntityId] {
+        self.by_kind.get(&kind).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn measurement(&self, entity: EntityId, metric: MetricId) -> Option<&Measurement> {
+        self.measurements.get(&(entity, metric))
+    }
+
+    /// What was measured under a built-in name.
+    pub fn data(&self, vocabulary: &Vocabulary, entity: EntityId, name: &str) -> Option<&Data> {
+        let metric = vocabulary.metric_named(self.kind(entity), name, Origin::BuiltIn)?;
+        self.measurement(entity, metric).map(|measurement| &measurement.data)
+    }
+
+    pub fn number(&self, vocabulary: &Vocabulary, entity: EntityId, name: &str) -> Option<f64> {
+        match self.data(vocabulary, entity, name)? {
+            Data::Number(value) => Some(*value),
+            _ => None,
+        }
+    }
+
+    /// A total that does not say how long it took is over its entity's `duration`, else the run's.
+    pub fn time_totals(&mut self, vocabulary: &Vocabulary) {
+        let duration = |entity: EntityId| {
+            let measured = vocabulary
+                .metrics_named(self.kind(entity), "duration")
+                .find_map(|metric| self.measurement(entity, metric))?;
+            if let Data::Number(seconds) = measured.data { Some(seconds) } else { None }
+        };
+        let durations: Vec<Option<f64>> = self
+            .entities()
+            .map(|entity| duration(entity).or_else(|| duration(self.experiment())))
+            .collect();
+        for ((entity, _), measurement) in &mut self.measurements {
+            if let Data::Total { seconds: seconds @ None, .. } = &mut measurement.data {
+                *seconds = durations[entity.index()];
+            }
+        }
+    }
+
+    pub fn set(&mut self, entity: EntityId, metric: MetricId, measurement: Measurement) {
+        self.measurements.insert((entity, metric), measurement);
+    }
+
+    /// Adds an edge. Returns false for a relation that is computed from others and so has no edges.
+    pub fn link(
+        &mut self,
+        vocabulary: &Vocabulary,
+        from: EntityId,
+        relation: RelationId,
+        to: EntityId,
+        certainty: Certainty,
+    ) -> bool {
+        let (from, to, stored) = match vocabulary.relation(relation).route {
+            Route::Forward(stored) => (from, to, stored),
+            Route::Backward(stored) => (to, from, stored),
+            _ => return false,
+        };
+        if !self.topology.edges_connecting(from, to).any(|edge| edge.weight().0 == stored) {
+            self.topology.add_edge(from, to, (stored, certainty));
+        }
+        true
+    }
+
+    /// Removes the edges that leave `from` under a relation.
+    pub fn unlink(&mut self, from: EntityId, relation: RelationId) {
+        while let Some(edge) =
+            self.topology.edges(from).find(|edge| edge.weight().0 == relation).map(|edge| edge.id())
+        {
+            self.topology.remove_edge(edge);
+        }
+    }
+
+    /// The entities that a route leads to, and whether it crossed an assumed edge.
+    pub fn follow(&self, from: &[EntityId], route: &Route) -> (Vec<EntityId>, Certainty) {
+        let mut certainty = Certainty::Stated;
+        let reached = self.walk(&from.iter().copied().collect(), route, &mut certainty);
+        (reached.into_iter().collect(), certainty)
+    }
+
+    fn walk(
+        &self,
+        from: &BTreeSet<EntityId>,
+        route: &Route,
+        certainty: &mut Certainty,
+    ) -> BTreeSet<EntityId> {
+        let mut step = |relation: RelationId, direction: Direction| {
+            let edges =
+                from.iter().flat_map(|&entity| self.topology.edges_directed(entity, direction));
+            let ends = edges.filter(|edge| edge.weight().0 == relation).map(|edge| {
+                *certainty = edge.weight().1.max(*certainty);
+                if direction == Direction::Outgoing { edge.target() } else { edge.source() }
+            });
+            ends.collect()
+        };
+        match route {
+            Route::Forward(relation) => step(*relation, Direction::Outgoing),
+            Route::Backward(relation) => step(*relation, Direction::Incoming),
+            Route::Sequence(routes) => {
+                routes.iter().fold(from.clone(), |at, route| self.walk(&at, route, certainty))
+            }
+            Route::Union(routes) => {
+                routes.iter().flat_map(|route| self.walk(from, route, certainty)).collect()
+            }
+            Route::Repeat(route) => {
+                let (mut seen, mut frontier) = (from.clone(), from.clone());
+                while !frontier.is_empty() {
+                    frontier = self.walk(&frontier, route, certainty);
+                    frontier.retain(|&entity| seen.insert(entity));
+                }
+                seen
+            }
+        }
+    }
+}

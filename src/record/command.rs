@@ -1,0 +1,114 @@
+//! The measured command's life: started, interrupted, waited for.
+
+use std::ffi::OsString;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::Duration;
+
+use rustix::process::{Pid, WaitId, WaitIdOptions, kill_process, waitid};
+
+use super::events::{Event, Events};
+use super::output::Output;
+use super::{Echo, RecordError, workload};
+use crate::import::linux::procfs::{IO_FIELDS, Procfs};
+use crate::model::{Capture, EntityKey, kinds};
+
+pub struct Running {
+    child: Child,
+    output: Output,
+    interrupts: u32,
+}
+
+pub struct Ended {
+    /// `None` if the user gave up waiting for it.
+    pub status: Option<ExitStatus>,
+    /// Its output, if that is in a format that xio reads.
+    pub report: Option<String>,
+    pid: u32,
+    /// The I/O of the command and of every child that it reaped.
+    io: Option<[u64; 6]>,
+    /// It had no children, and only root may read an exited process's I/O.
+    own_io_is_lost: bool,
+}
+
+impl Running {
+    pub fn spawn(words: &[OsString], echo: Echo) -> Result<Self, RecordError> {
+        let (program, arguments) = words
+            .split_first()
+            .map_or((OsString::new(), words), |(program, rest)| (program.clone(), rest));
+        let failed =
+            |cause| RecordError::Spawn { program: program.to_string_lossy().into_owned(), cause };
+        let mut output = Output::before(words);
+        let mut child = Command::new(&program)
+            .args(arguments)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .map_err(failed)?;
+        output.follow(&mut child, echo);
+        Ok(Self { child, output, interrupts: 0 })
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// Does not reap it.
+    pub fn has_exited(&self) -> bool {
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        !matches!(waitid(WaitId::Pid(Pid::from_child(&self.child)), options), Ok(None))
+    }
+
+    /// Returns true when there is no more to wait for. After one interrupt the command may still print its results; a second gives up.
+    pub fn handle(&mut self, event: Event) -> bool {
+        if let Event::Interrupt { pass_on } = event {
+            self.interrupts += 1;
+            if let Some(signal) = pass_on {
+                // It fails only if the command is already gone.
+                let _ = kill_process(Pid::from_child(&self.child), signal);
+            }
+        }
+        self.interrupts > 1 || self.has_exited()
+    }
+
+    pub fn finish(mut self, events: &Events, proc: &Procfs) -> Ended {
+        while !self.handle(Event::ChildChanged) {
+            if let Some(event) = events.wait(Duration::from_secs(1)) {
+                self.handle(event);
+            }
+        }
+        let pid = self.pid();
+        let own_io_is_lost = proc.io(pid, Some(pid)).is_none()
+            && proc.stat(pid, None).is_some_and(|stat| stat.children_minor_faults == 0);
+        let report = self.output.into_report();
+        // Reaping adds the command's counts to ours, and those any user may read.
+        let before = proc.io(std::process::id(), None);
+        let status = self.child.try_wait().ok().flatten();
+        let io = before.zip(proc.io(std::process::id(), None)).filter(|_| status.is_some());
+        let io = io.map(|(before, after)| {
+            std::array::from_fn(|index| after[index].saturating_sub(before[index]))
+        });
+        Ended { status, report, pid, io, own_io_is_lost }
+    }
+}
+
+impl Ended {
+    pub fn note(&self) -> Option<String> {
+        match self.status {
+            Some(status) if status.success() => None,
+            Some(status) => Some(format!("The command failed ({status}).")),
+            None => Some(format!("The command is still running, as process {}.", self.pid)),
+        }
+    }
+
+    pub fn add_totals(&self, facts: &mut Capture, seconds: f64) {
+        facts.number(&workload(), "duration", seconds);
+        for (&(name, _), value) in IO_FIELDS.iter().zip(self.io.into_iter().flatten()) {
+            if name.starts_with("storage_") {
+                facts.number(&workload(), name, value as f64);
+            }
+            if self.own_io_is_lost {
+                facts.number(&EntityKey::new(kinds::PROCESS, self.pid), name, value as f64);
+            }
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The signals that wake the recorder.
+
+use std::io;
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
+
+use rustix::process::Signal;
+use signal_hook::consts::{SIGCHLD, SIGINT, SIGTERM};
+use signal_hook::iterator::exfiltrator::WithRawSiginfo;
+use signal_hook::iterator::{Handle, SignalsInfo};
+
+#[derive(Clone, Copy)]
+pub enum Event {
+    ChildChanged,
+    /// `pass_on` is set when only xio got the signal. A terminal sends its Ctrl-C to the command too.
+    Interrupt {
+        pass_on: Option<Signal>,
+    },
+}
+
+pub struct Events {
+    receiver: Receiver<Event>,
+    handle: Handle,
+}
+
+impl Events {
+    pub fn listen() -> io::Result<Self> {
+        let mut signals = SignalsInfo::<WithRawSiginfo>::new([SIGINT, SIGTERM, SIGCHLD])?;
+        let (handle, (sender, receiver)) = (signals.handle(), channel());
+        std::thread::Builder::new().spawn(move || {
+            for info in signals.forever() {
+                let event = match info.si_signo {
+                    SIGCHLD => Event::ChildChanged,
+                    number => Event::Interrupt {
+                        pass_on: Signal::from_named_raw(number)
+                            .filter(|_| info.si_code != libc::SI_KERNEL),
+                    },
+                };
+                if sender.send(event).is_err() {
+                    break;
+                }
+            }
+        })?;
+        Ok(Self { receiver, handle })
+    }
+
+    /// `None` once the time has passed.
+    pub fn wait(&self, timeout: Duration) -> Option<Event> {
+        self.receiver.recv_timeout(timeout).ok()
+    }
+}
+
+impl Drop for Events {
+    fn drop(&mut self) {
+        self.handle.close();
+    }
+}

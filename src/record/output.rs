@@ -1,0 +1,134 @@
+//! Passes the command's output on, and keeps it if it is a benchmark's report.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::Child;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use super::Echo;
+use crate::import;
+
+/// Only the end of a longer output is kept, which is where results are.
+const KEPT_BYTES: usize = 32 << 20;
+const MAX_JOB_FILE_BYTES: u64 = 1 << 20;
+/// A child left in the background can hold the pipes open for ever.
+const DRAIN_TIME: Duration = Duration::from_millis(500);
+
+pub fn command_line(words: &[OsString]) -> String {
+    let plain = |word: &str| {
+        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=/.,:+@%".contains(c))
+    };
+    let quote = |word: &OsString| {
+        let word = word.to_string_lossy();
+        if plain(&word) { word.into_owned() } else { format!("'{}'", word.replace('\'', "'\\''")) }
+    };
+    words.iter().map(quote).collect::<Vec<_>>().join(" ")
+}
+
+pub struct Output {
+    /// The command line and any fio job files, from which importers take the options.
+    preamble: String,
+    /// fio's `--output` file, and when it was last changed before the run.
+    file: Option<(PathBuf, Option<SystemTime>)>,
+    streams: [Arc<Mutex<Vec<u8>>>; 2],
+    /// Disconnects when both streams have ended.
+    open: Option<Receiver<()>>,
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).ok().filter(fs::Metadata::is_file)?.modified().ok()
+}
+
+impl Output {
+    pub fn before(words: &[OsString]) -> Self {
+        let line = command_line(words).replace('\n', " ");
+        let (mut preamble, mut file) = (format!("$ {line}\n"), None);
+        let mut arguments = import::arguments(&line, &["fio"]).unwrap_or_default().into_iter();
+        while let Some(argument) = arguments.next() {
+            let path = if argument == "--output" {
+                arguments.next()
+            } else {
+                argument.strip_prefix("--output=").map(str::to_owned)
+            };
+            if let Some(path) = path.map(PathBuf::from) {
+                file = Some((path.clone(), modified(&path)));
+            } else if fs::metadata(&argument)
+                .is_ok_and(|job| job.is_file() && job.len() <= MAX_JOB_FILE_BYTES)
+            {
+                preamble += &(fs::read_to_string(&argument)
+                    .ok()
+                    .filter(|text| text.contains(']'))
+                    .unwrap_or_default()
+                    + "\n");
+            }
+        }
+        Self { preamble, file, streams: Default::default(), open: None }
+    }
+
+    pub fn follow(&mut self, child: &mut Child, echo: Echo) {
+        let (sender, receiver) = channel();
+        self.open = Some(receiver);
+        if let Some(stdout) = child.stdout.take() {
+            let to: Box<dyn Write + Send> = match echo {
+                Echo::Stdout => Box::new(io::stdout()),
+                Echo::Stderr => Box::new(io::stderr()),
+            };
+            copy(stdout, to, Arc::clone(&self.streams[0]), sender.clone());
+        }
+        if let Some(stderr) = child.stderr.take() {
+            copy(stderr, io::stderr(), Arc::clone(&self.streams[1]), sender);
+        }
+    }
+
+    /// Other output is not kept: it may be private, and nothing reads it.
+    pub fn into_report(self) -> Option<String> {
+        if let Some(open) = self.open {
+            let _ = open.recv_timeout(DRAIN_TIME);
+        }
+        let written = self
+            .file
+            .filter(|(path, before)| modified(path) > *before)
+            .and_then(|(path, _)| fs::read(path).ok());
+        let printed = self.streams.iter().map(|stream| {
+            std::mem::take(&mut *stream.lock().unwrap_or_else(PoisonError::into_inner))
+        });
+        let reports: Vec<String> = written
+            .into_iter()
+            .chain(printed)
+            .map(import::text)
+            .filter(|text| import::formats_in(text).next().is_some())
+            .collect();
+        (!reports.is_empty()).then(|| self.preamble + &reports.join("\n"))
+    }
+}
+
+/// Goes on reading when the destination is closed, so that the command never blocks or dies on our account.
+fn copy(
+    mut from: impl Read + Send + 'static,
+    mut to: impl Write + Send + 'static,
+    kept: Arc<Mutex<Vec<u8>>>,
+    open: Sender<()>,
+) {
+    std::thread::spawn(move || {
+        let mut buffer = vec![0; 1 << 16];
+        loop {
+            let bytes = match from.read(&mut buffer) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                Ok(0) | Err(_) => break,
+                Ok(length) => &buffer[..length],
+            };
+            let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
+            kept.extend(bytes);
+            if kept.len() > 2 * KEPT_BYTES {
+                kept.drain(..KEPT_BYTES);
+            }
+            drop(kept);
+            let _ = to.write_all(bytes).and_then(|()| to.flush());
+        }
+        drop(open);
+    });
+}

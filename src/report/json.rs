@@ -1,0 +1,193 @@
+//! The published report. These types are the JSON, so fields are only ever added.
+
+use serde::{Serialize, Serializer};
+
+use crate::lang::Level;
+
+pub(super) const SCHEMA: u32 = 1;
+
+/// The result of a diagnosis.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of the JSON layout.
+    pub schema: u32,
+    /// What was measured, a line for each workload.
+    pub summary: Vec<String>,
+    /// Assumptions, and anything odd in the inputs.
+    pub notes: Vec<String>,
+    /// In rank order: the first is the thing to fix.
+    pub findings: Vec<Finding>,
+    /// The rules that were checked and did not hold.
+    pub passed: Vec<Passed>,
+    /// The rules that could not be decided.
+    pub not_checked: Vec<NotChecked>,
+    /// Every load that has a known capacity, fullest first.
+    pub limits: Vec<Limit>,
+}
+
+/// An entity that a rule was checked on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Subject {
+    /// Such as `disk`, `job` or `pci_device`.
+    pub kind: String,
+    /// Such as `nvme0n1`.
+    pub id: String,
+    /// Which run, from 1, where the inputs hold several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<usize>,
+}
+
+/// A rule that holds on one subject.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Its rank, from 1.
+    pub id: usize,
+    /// The rule's id.
+    pub rule: String,
+    /// What it is about.
+    pub subject: Subject,
+    /// From severity x confidence, unless the rule states it.
+    #[serde(serialize_with = "level_name")]
+    pub level: Level,
+    /// The share of the workload's time that is spent on this or limited by it.
+    pub severity: f64,
+    /// 1 for a measurement, less for an inference.
+    pub confidence: f64,
+    /// The predicted speed-up if it is fixed, where that can be sized.
+    pub gain: Option<f64>,
+    /// The limit that caps the gain.
+    pub next_limit: Option<Limit>,
+    /// One line.
+    pub title: String,
+    /// This run's figures, and what to try.
+    pub advice: String,
+    /// For a finding that could not be sized, what would size it.
+    pub to_size: Option<String>,
+    /// Which of the rule's kinds of evidence decided it.
+    pub basis: Option<String>,
+    /// The rule's tags. `limits` marks a finding that only says "at its rating".
+    pub tags: Vec<String>,
+    /// The ids of its symptoms.
+    pub explains: Vec<usize>,
+    /// The ids of its causes.
+    pub caused_by: Vec<usize>,
+    /// The readings behind it, then the figures that the rule worked out.
+    pub evidence: Vec<Evidence>,
+    /// Empty when unknown, as they are for every finding over a whole run.
+    pub(super) when: [(); 0],
+    pub(super) r#where: [(); 0],
+}
+
+/// One figure behind a finding.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Evidence {
+    /// A metric, or a `let` of the rule.
+    pub name: String,
+    /// Over the whole run.
+    pub value: Value,
+    /// `B`, `s`, `B/s`, `1/s`, or empty.
+    pub unit: String,
+    /// The file that it was read from, or `rule`.
+    pub source: String,
+    /// What it was measured on.
+    pub entity: Option<Subject>,
+    /// The share of the time that it was counted for.
+    pub counted: f64,
+    /// The value as people write it.
+    pub display: String,
+}
+
+/// A metric's value.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Value {
+    /// JSON's `null`.
+    Unknown,
+    /// In base units.
+    Number(#[serde(serialize_with = "number")] f64),
+    /// A fact that is true or false.
+    Bool(bool),
+    /// A name or a description.
+    Text(String),
+}
+
+/// A rule that did not hold.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Passed {
+    /// The rule's id.
+    pub rule: String,
+    /// What it was checked on.
+    pub subjects: Vec<Subject>,
+}
+
+/// A rule that could not be decided.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct NotChecked {
+    /// The rule's id.
+    pub rule: String,
+    /// Empty when the inputs hold nothing that it applies to.
+    pub subjects: Vec<Subject>,
+    /// The metrics that it looked for.
+    pub missing: Vec<String>,
+    /// What would let it be checked.
+    pub how: String,
+    /// The rule whose finding makes this one meaningless.
+    pub silenced_by: Option<String>,
+}
+
+/// A load against a capacity.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Limit {
+    /// The limit's id.
+    pub limit: String,
+    /// What it is a limit of.
+    pub subject: Subject,
+    /// In words.
+    pub title: String,
+    /// In base units.
+    pub load: f64,
+    /// In base units.
+    pub capacity: f64,
+    /// Of both.
+    pub unit: String,
+    #[serde(skip)]
+    pub(super) display: [String; 2],
+}
+
+fn level_name<S: Serializer>(level: &Level, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(level.name())
+}
+
+/// A count prints as `64000`, not `64000.0`.
+fn number<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    if value.fract() == 0.0 && value.abs() < 9e15 {
+        serializer.serialize_i64(*value as i64)
+    } else {
+        serializer.serialize_f64(*value)
+    }
+}
+
+impl Report {
+    /// False when no rule could be decided either way. Such a run is not a healthy one.
+    pub fn checked_anything(&self) -> bool {
+        !self.findings.is_empty() || !self.passed.is_empty()
+    }
+
+    /// The report as `xio diagnose --format json` prints it.
+    pub fn to_json(&self) -> String {
+        pretty(self)
+    }
+}
+
+/// These types hold no map and no fallible field, so they always serialise.
+pub(super) fn pretty(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
+}

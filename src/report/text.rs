@@ -1,0 +1,164 @@
+//! The terminal report: one screen, worst first.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::json::{Finding, NotChecked, Report, Subject};
+use super::{DIAGNOSIS, RenderError};
+use crate::engine::Shown;
+
+/// How much a text report says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Detail {
+    /// One screen.
+    Brief,
+    /// With the evidence, the limits and every check.
+    Full,
+}
+
+/// Whether a text report uses terminal colours.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Colour {
+    /// Plain text.
+    Never,
+    /// ANSI escape codes.
+    Always,
+}
+
+/// Users' text stays text: control characters, and those that reorder a line, are spelled out.
+pub fn printable(text: &str) -> String {
+    let risky =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars().fold(String::new(), |mut safe, c| {
+        if risky(c) {
+            safe.extend(c.escape_default())
+        } else {
+            safe.push(c)
+        }
+        safe
+    })
+}
+
+pub(super) fn words(shown: &Shown) -> String {
+    match shown {
+        Shown::Unknown => "unknown".into(),
+        Shown::Quantity(quantity) => quantity.to_string(),
+        Shown::Bool(truth) => truth.to_string(),
+        Shown::Text(text) => printable(text),
+        Shown::List(ids) => printable(&ids.join(", ")),
+    }
+}
+
+#[derive(Serialize)]
+struct View<'r> {
+    report: &'r Report,
+    full: bool,
+    colour: bool,
+    entries: Vec<Entry<'r>>,
+    /// Rules that passed on every subject.
+    passed: usize,
+    unchecked: Vec<Unchecked<'r>>,
+    limits: Vec<(&'r str, &'r [String; 2], f64)>,
+}
+
+/// Subjects with the same finding share one entry, which shows the worst of them.
+#[derive(Serialize)]
+struct Entry<'r> {
+    finding: &'r Finding,
+    subjects: Vec<String>,
+    explains: BTreeSet<&'r str>,
+    next_capacity: Option<&'r str>,
+}
+
+/// The rules that one and the same input would let be checked.
+#[derive(Serialize)]
+struct Unchecked<'r> {
+    how: &'r str,
+    rules: Vec<String>,
+    entries: Vec<&'r NotChecked>,
+}
+
+fn name(subject: &Subject) -> String {
+    let id = printable(&subject.id);
+    let bare = matches!(subject.kind.as_str(), "disk" | "pci_device" | "experiment" | "host");
+    let id = if bare { id } else { format!("{} {id}", subject.kind) };
+    subject.run.map_or(id.clone(), |run| format!("{id} (run {run})"))
+}
+
+impl Report {
+    pub(crate) fn text(&self, detail: Detail, colour: Colour) -> Result<String, RenderError> {
+        let full = detail == Detail::Full;
+        let is_clean = |rule: &str| self.findings.iter().all(|finding| finding.rule != rule);
+        let mut unchecked: Vec<Unchecked<'_>> = Vec::new();
+        for entry in self.not_checked.iter().filter(|entry| full || is_clean(&entry.rule)) {
+            let partly = self.passed.iter().any(|passed| passed.rule == entry.rule)
+                && !entry.subjects.is_empty();
+            let rule = match &entry.subjects[..] {
+                [only] if partly => format!("{} (on {})", entry.rule, name(only)),
+                many if partly => format!("{} (on {} subjects)", entry.rule, many.len()),
+                _ => entry.rule.clone(),
+            };
+            match unchecked.iter_mut().find(|group| group.how == entry.how) {
+                Some(group) => {
+                    group.rules.push(rule);
+                    group.entries.push(entry);
+                }
+                None => unchecked.push(Unchecked {
+                    how: &entry.how,
+                    rules: vec![rule],
+                    entries: vec![entry],
+                }),
+            }
+        }
+        DIAGNOSIS.render(&View {
+            report: self,
+            full,
+            colour: colour == Colour::Always,
+            entries: self.entries(detail),
+            passed: self.passed.iter().filter(|passed| is_clean(&passed.rule)).count(),
+            unchecked,
+            limits: self
+                .limits
+                .iter()
+                .map(|limit| (limit.title.as_str(), &limit.display, limit.load / limit.capacity))
+                .collect(),
+        })
+    }
+
+    fn entries(&self, detail: Detail) -> Vec<Entry<'_>> {
+        let mut entries: Vec<Entry<'_>> = Vec::new();
+        for finding in &self.findings {
+            // A symptom is named under its cause, unless its level would then go unseen.
+            let covered = |&cause: &usize| {
+                cause < finding.id && self.findings[cause - 1].level >= finding.level
+            };
+            if detail == Detail::Brief && finding.caused_by.iter().any(covered) {
+                continue;
+            }
+            let explains = finding.explains.iter().map(|id| self.findings[id - 1].rule.as_str());
+            let alike = |other: &Finding| {
+                (&other.rule, &other.basis, other.level, &other.subject.kind)
+                    == (&finding.rule, &finding.basis, finding.level, &finding.subject.kind)
+            };
+            match entries.iter_mut().find(|entry| detail == Detail::Brief && alike(entry.finding)) {
+                Some(entry) => {
+                    entry.subjects.push(name(&finding.subject));
+                    entry.explains.extend(explains);
+                }
+                None => entries.push(Entry {
+                    finding,
+                    subjects: vec![name(&finding.subject)],
+                    explains: explains.collect(),
+                    next_capacity: finding
+                        .next_limit
+                        .as_ref()
+                        .map(|limit| limit.display[1].as_str()),
+                }),
+            }
+        }
+        entries
+    }
+}

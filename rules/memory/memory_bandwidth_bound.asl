@@ -4,7 +4,11 @@ const BEYOND_PEAK = 135%;
 /// DRAM traffic is near the sustainable peak of the sockets in use, for the busy part of the run.
 property memory_bandwidth_bound (Socket s) {
   source: "Intel MLC's loaded-latency curves, which turn sharply upwards past 80% of the peak.";
-  how: "add the output of sudo pcm-memory, taken during the run, and of Intel MLC or STREAM";
+  how: """
+    {% if not load %}sudo pcm-memory during the run{% if not host.peak_bandwidth %}, and Intel MLC or STREAM{% endif %}
+    {% elif not peak %}the machine's peak, from Intel MLC or --set peak_bandwidth=200GB/s{% if run.sockets_used and not host.sockets %}, with --set sockets=2{% endif %}
+    {% else %}--set sockets_used=1 or 2, since {{ load }} would fill one socket{% endif %}
+  """;
   tags: limits;
 
   let load = s.busy_dram_bandwidth;

@@ -12,7 +12,7 @@ const LOW_IPC = 0.7;
 /// gives the cache lines in flight, and they are far fewer than the peak needs.
 property memory_latency_bound (Cores c) {
   source: "Little's Law, as in Shalf, Memory Subsystem Performance and QuadCore Predictions (NERSC, 2007).";
-  how: "add the output of perf stat -e cycles,instructions,cycle_activity.stalls_l3_miss,mem_load_retired.l3_miss COMMAND";
+  how: "perf stat -e cycles,instructions,LLC-load-misses";
 
   let dram = when_busy(host.dram_bandwidth);
       // Demand misses leave out prefetches, so DRAM's own count is better.

@@ -1,7 +1,7 @@
 // One rule, seen from four sides: the cores' counters, the placement of the workload's
 // memory, the placement of a device, and the sockets' own traffic.
 
-const HOW_NUMA = "add the output of sudo pcm-numa, or run the program under xio on the machine itself";
+const HOW_NUMA = "sudo pcm-numa during the run";
 
 /// Interleaving memory on purpose makes half of it remote; this is more.
 const MOSTLY_REMOTE = 55%;
@@ -126,7 +126,7 @@ property remote_numa (Experiment e) {
 }
 
 property remote_numa (Disk d) {
-  how: HOW_NUMA;
+  how: "the node that the workload ran on, as --set cpu_node=0";
   applies: d.in_use and known(d.pci.numa_node);
 
   let ratio share = far_share(d);

@@ -1,4 +1,10 @@
-const HOW_LINKS = "add the output of sudo lspci -vv, beside a benchmark's or pcm-iio's";
+const HOW_LINKS = """
+  {% if host.virtual %}the host's own lspci -vv; a guest's links may be invented
+  {% elif not l %}{% if run.recorded_time %}a workload that uses a PCIe drive{% else %}sudo lspci -vv, beside a benchmark's output or pcm-iio's{% endif %}
+  {% elif not load %}the traffic on {{ l }}, from a benchmark or sudo pcm-iio
+  {% elif not l.max_payload or not l.max_link_width %}all of sudo lspci -vv, or a recording made as root
+  {% else %}the right device: {{ load }} cannot have crossed the link of {{ l }}{% endif %}
+""";
 
 /// Traffic in one direction nears what a link on its path can carry, after packet overheads.
 /// An uplink that several devices share is judged by their sum.

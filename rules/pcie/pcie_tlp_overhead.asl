@@ -10,7 +10,8 @@ property pcie_tlp_overhead (PciDevice l, Job j in l.jobs) {
   how: HOW_LINKS;
   applies: l.has_link and carries_traffic(l);
 
-  let size = transfer(l, j);
+  let load = link_load(l, j);
+      size = transfer(l, j);
       towards_host = mostly_to_host(l, j);
       best_size = max(size, ASSUMED_TRANSFER);
       best_payload = max(l.best_payload ?? l.payload, l.payload);

@@ -6,7 +6,11 @@ function usable_cpus() = if count(c in Cpu with c.allowed ?? false) > 0 then cou
 /// 100% busy, so it is judged only by the share of its polls that find work.
 property core_bound (Job j) {
   source: "A thread that sleeps for I/O cannot reach 90% of a CPU unless its own work is the limit.";
-  how: "fio's output with its cpu line; for a poller, its busy share (--set poll_busy=95%)";
+  how: """
+    {% if j.polls %}the poller's busy share, as --set poll_busy=95%
+    {% elif j %}the submitter's CPU use, as --set cpu_busy=95%
+    {% else %}{{ HOW_BENCHMARK }}{% endif %}
+  """;
   applies: j.speaks_for_sweep and not (j.paced ?? false);
 
   let busy = j.submitter_busy;

@@ -13,7 +13,7 @@ const LARGEST_MERGE = 4 MiB;
 /// little of its traffic. Its figures then say nothing about the device.
 property page_cache_measured (Job j) {
   source: "A read from the page cache takes 1 to 3 us; a direct read from an NVMe drive takes 10 us or more.";
-  how: "a storage benchmark's output (fio, dd, SPDK), or run it under xio: xio diagnose -- fio ...";
+  how: "{% if j %}the run's latency, or the run itself: xio diagnose -- COMMAND{% else %}{{ HOW_BENCHMARK }}{% endif %}";
   // dd with tiny blocks measures system calls, not storage.
   applies: j.speaks_for_sweep and not (j.tool == "dd" and j.request_size < 4 KiB ?? false);
 
@@ -24,6 +24,7 @@ property page_cache_measured (Job j) {
       ratio reached_disk = (if j.mostly_reads then j.disk_read_bytes else j.disk_write_bytes) / moved
         ?? (if j.pattern == "randread" then disk_requests / requests else disk_requests * LARGEST_MERGE / moved);
       direct = j.direct ?? false;
+      little_traffic = not direct and reached_disk < LITTLE_TRAFFIC;
       // An asynchronous engine queues buffered requests, but still copies them one at a time.
       each = if not j.direct ?? false then j.threads / j.iops ?? j.latency else j.latency;
       too_fast = each < (if direct then CACHED_LATENCY / 2 else CACHED_LATENCY)
@@ -32,7 +33,7 @@ property page_cache_measured (Job j) {
   in
 
   evidence disk_traffic {
-    when: not direct and reached_disk < LITTLE_TRAFFIC;
+    when: little_traffic;
     condition: true;
     confidence: 1;
     severity: 1 - reached_disk;
@@ -48,8 +49,8 @@ property page_cache_measured (Job j) {
   title: "The benchmark measured {{ 'memory' if direct else 'the page cache' }}, not the disk";
   advice: """
     {% if too_fast %}{{ each }} for a request of {{ j.request_size }} is the speed of memory
-    {%- if not direct %}: the cache or read-ahead answered{% endif %}.{% endif %}
-    {% if reached_disk and reached_disk | number < 0.5 %}At most {{ reached_disk }} of the traffic reached the disk.{% endif %}
+    {%- if not direct %}: the cache{% if not little_traffic %} or read-ahead{% endif %} answered{% endif %}.{% endif %}
+    {% if little_traffic %}{% if reached_disk | number < 0.001 %}None{% else %}At most {{ reached_disk }}{% endif %} of the traffic reached the disk.{% endif %}
     The {{ j.iops }} are not the device's.
     {% if depth_ignored %}The queue depth was 1, not {{ j.depth }}, because {{ j.engine }} is synchronous.{% endif %}
     {% if direct %}

@@ -10,7 +10,7 @@ const SEEK_LATENCY = 3 ms;
 /// run measures the device's latency and not what it can deliver.
 property queue_depth_too_low (Job j) {
   source: "Little's Law. SSDs and network volumes serve tens of requests at once.";
-  how: "a benchmark's IOPS and latency, with direct I/O (fio --direct=1)";
+  how: "{% if j %}a run with direct I/O that reports latency (fio --direct=1){% else %}{{ HOW_BENCHMARK }}{% endif %}";
   applies: j.speaks_for_sweep and not (j.paced ?? false);
 
   let depth = j.in_flight / max(count(j.disks), 1);

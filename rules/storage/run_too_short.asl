@@ -1,10 +1,11 @@
+const HOW_BENCHMARK = "the output of fio, dd or SPDK";
 const SHORTEST_RUN = 1 s;
 
 /// A benchmark that ends within a second measures caches and start-up as much as the
 /// device. Every other finding about it is less certain.
 property run_too_short (Job j) {
   source: "Drive caches and burst allowances absorb the first moments of a run.";
-  how: "a storage benchmark's output (fio, dd, SPDK), or run it under xio: xio diagnose -- fio ...";
+  how: "{% if j %}--set duration=60s{% else %}{{ HOW_BENCHMARK }}{% endif %}";
   condition: j.duration < SHORTEST_RUN;
   confidence: 1;
   severity: 0;

@@ -1,4 +1,5 @@
-const HOW_UNCORE = "on a Xeon, add the output of sudo pcm-pcie -e, taken during the run";
+const HOW_UNCORE = "sudo pcm-pcie -e during the run, on a Xeon";
+const HOW_IOPS = "the workload's rate, as --set iops=460k";
 
 /// Farshin et al. (USENIX ATC 2020) lose 35% of writes with two DDIO ways and 3% with four.
 const DDIO_MISS_SHARE = 20%;

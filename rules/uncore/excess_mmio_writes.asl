@@ -15,7 +15,7 @@ const MMIO_WRITE_COST = 250 ns;
 /// doorbells for each request, or one for each where they could be batched.
 property excess_mmio_writes (Experiment e) {
   source: "Taylor et al. (SNIA SDC); Walker, 10.39M Storage I/O Per Second From One Thread (SPDK, 2019).";
-  how: HOW_UNCORE;
+  how: "{{ HOW_IOPS if writes else HOW_UNCORE }}";
 
   let bytes = when_busy(host.mmio_write_bandwidth);
       counted = when_busy(host.mmio_write_rate);

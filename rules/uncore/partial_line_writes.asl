@@ -5,7 +5,7 @@ const PARTIAL_WRITES_THAT_MATTER = 1M/s;
 /// and a read of the line. One for each NVMe completion is normal, and is left out.
 property partial_line_writes (Experiment e) {
   source: "Taylor et al. (SNIA SDC). A healthy drive's completions are 1/9 of its writes even at 512 B a read.";
-  how: HOW_UNCORE;
+  how: "{{ HOW_IOPS if partial else HOW_UNCORE }}";
 
   let partial = host.partial_write_rate;
       full = host.inbound_write_rate;

@@ -42,6 +42,11 @@ impl Builder<'_> {
                     }
                     data => data,
                 };
+                if matches!(data, Data::Total { seconds: None, .. })
+                    && self.run.number(vocabulary, self.run.experiment(), "duration").is_none()
+                {
+                    self.note(format!("{source} has no elapsed time, so its counts give no rates without --set duration=10s."));
+                }
                 self.offer(
                     entity,
                     mapping.metric,

@@ -152,6 +152,10 @@ impl Builder<'_> {
                     [Some(id), address.as_ref()].contains(&Some(&self.run.key(entity).id()))
                 });
             }
+        } else if let Some(host) =
+            self.run.find(&EntityKey::host()).filter(|host| chosen.contains(host))
+        {
+            chosen = vec![host];
         } else if chosen.len() > 1 {
             // Of many devices, the workload's own; of a job and its disk, the job.
             chosen.retain(|&entity| {

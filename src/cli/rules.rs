@@ -76,7 +76,7 @@ struct Rule<'p> {
     doc: &'p str,
     built_in: bool,
     subjects: Vec<&'p str>,
-    how: Option<&'p str>,
+    how: Option<String>,
     source: Option<&'p str>,
     tags: &'p [String],
     tests: usize,
@@ -88,6 +88,7 @@ fn catalogue(program: &Program) -> Vec<Rule<'_>> {
     let mut properties: Vec<&Property> = program.properties.iter().collect();
     properties.sort_by_key(|property| &property.id);
     let groups = properties.chunk_by(|a, b| a.id == b.id).map(<[_]>::to_vec);
+    let renderer = Renderer::default();
     let rules = groups.map(|properties| Rule {
         id: &properties[0].id,
         doc: &properties[0].doc,
@@ -96,7 +97,8 @@ fn catalogue(program: &Program) -> Vec<Rule<'_>> {
             .iter()
             .map(|property| program.vocabulary.kind(property.signature.subject).id.as_str())
             .collect(),
-        how: properties[0].how.as_deref(),
+        how: engine::needs_of(program, properties[0])
+            .and_then(|needs| renderer.render(&needs).ok()),
         source: properties[0].source.as_deref(),
         tags: &properties[0].tags,
         tests: properties.iter().map(|property| property.tests.len()).sum(),

@@ -74,15 +74,8 @@ pub struct NotChecked {
     pub rule: String,
     pub subjects: Vec<Subject>,
     pub missing: Vec<String>,
-    pub how: Option<String>,
-    pub reason: Reason,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Reason {
-    MissingData,
-    NoSubject,
-    SilencedBy(String),
+    pub how: Option<Prose>,
+    pub silenced_by: Option<String>,
 }
 
 /// A load against a capacity.

@@ -1,8 +1,6 @@
 //! Every property on one run: silences, discounts, and what each rule ends as.
 
-use super::diagnosis::{
-    Diagnosis, Evidence, Finding, NotChecked, Passed, Reason, Shown, Sizing, Subject,
-};
+use super::diagnosis::{Diagnosis, Evidence, Finding, NotChecked, Passed, Shown, Sizing, Subject};
 use super::eval::{Evaluator, Trace, Variables};
 use super::limits::Limits;
 use super::outcome::{Binding, Held, Outcome, counted, worst};
@@ -70,29 +68,14 @@ pub fn add_run(diagnosis: &mut Diagnosis, evaluator: &Evaluator<'_>, run: usize)
             ..finding(evaluator, &limits, check, held, subject(check.binding.entities[0]))
         });
     }
-    for Check { property, binding, outcome } in others {
-        let subject = subject(binding.entities[0]);
-        match outcome {
-            Outcome::Unknown(sources) => add_not_checked(
-                diagnosis,
-                property,
-                Some(subject),
-                evaluator.missing(&sources),
-                Reason::MissingData,
-            ),
-            Outcome::Silenced(by) => add_not_checked(
-                diagnosis,
-                property,
-                Some(subject),
-                Vec::new(),
-                Reason::SilencedBy(by.into()),
-            ),
-            _ => match diagnosis.passed.iter_mut().find(|passed| passed.rule == property.id) {
-                Some(passed) => passed.subjects.push(subject),
-                None => diagnosis
-                    .passed
-                    .push(Passed { rule: property.id.clone(), subjects: vec![subject] }),
-            },
+    for check in &others {
+        let (rule, subject) = (&check.property.id, subject(check.binding.entities[0]));
+        match (&check.outcome, diagnosis.passed.iter_mut().find(|passed| passed.rule == *rule)) {
+            (Outcome::Passes, Some(passed)) => passed.subjects.push(subject),
+            (Outcome::Passes, None) => {
+                diagnosis.passed.push(Passed { rule: rule.clone(), subjects: vec![subject] })
+            }
+            _ => add_not_checked(diagnosis, evaluator, check, Some(subject)),
         }
     }
     diagnosis.limits.extend(limits.fullest());
@@ -188,41 +171,40 @@ fn add_unreached<'p>(diagnosis: &mut Diagnosis, evaluator: &Evaluator<'p>, check
     for property in
         properties.filter(|property| checks.iter().all(|check| check.property.id != property.id))
     {
-        for binding in Binding::all(evaluator, &property.signature, None).iter().take(1) {
-            if let Outcome::Unknown(sources) = Outcome::of(evaluator, property, binding) {
-                add_not_checked(
-                    diagnosis,
-                    property,
-                    None,
-                    evaluator.missing(&sources),
-                    Reason::NoSubject,
-                );
-            }
+        for binding in Binding::all(evaluator, &property.signature, None).into_iter().take(1) {
+            let outcome = Outcome::of(evaluator, property, &binding);
+            add_not_checked(diagnosis, evaluator, &Check { property, binding, outcome }, None);
         }
     }
 }
 
-fn add_not_checked(
+/// A rule has one entry for each reason, whose `how` is that of its first subject.
+fn add_not_checked<'p>(
     diagnosis: &mut Diagnosis,
-    property: &Property,
+    evaluator: &Evaluator<'p>,
+    check: &Check<'p>,
     subject: Option<Subject>,
-    missing: Vec<String>,
-    reason: Reason,
 ) {
-    let entries = &mut diagnosis.not_checked;
-    let index = entries
-        .iter()
-        .position(|entry| entry.rule == property.id && entry.reason == reason)
-        .unwrap_or_else(|| {
-            entries.push(NotChecked {
-                rule: property.id.clone(),
-                subjects: Vec::new(),
-                missing: Vec::new(),
-                how: property.how.clone(),
-                reason,
-            });
-            entries.len() - 1
+    let (missing, silenced_by) = match &check.outcome {
+        Outcome::Unknown(sources) => (evaluator.missing(sources), None),
+        Outcome::Silenced(rule) => (Vec::new(), Some((*rule).to_owned())),
+        _ => return,
+    };
+    let (entries, rule) = (&mut diagnosis.not_checked, check.property.id.clone());
+    let known =
+        entries.iter().position(|entry| entry.rule == rule && entry.silenced_by == silenced_by);
+    let index = known.unwrap_or_else(|| {
+        let how =
+            check.property.how.as_ref().map(|how| evaluator.prose(how, &check.binding.variables));
+        entries.push(NotChecked {
+            rule,
+            subjects: Vec::new(),
+            missing: Vec::new(),
+            how,
+            silenced_by,
         });
+        entries.len() - 1
+    });
     let entry = &mut entries[index];
     entry.subjects.extend(subject);
     for name in missing {
@@ -276,15 +258,19 @@ fn evidence<'p>(evaluator: &Evaluator<'p>, check: &Check<'p>, held: &Held<'p>) -
             counted: counted(measurement),
         })
     });
-    let lets = check.property.signature.lets.iter().filter_map(|Let { name, ty, value }| {
-        let value = evaluator.show(&evaluator.value(value, &check.binding.variables), *ty);
-        matches!(value, Shown::Quantity(_)).then(|| Evidence {
-            entity: None,
-            name: name.clone(),
-            value,
-            source: None,
-            counted: 1.0,
-        })
-    });
+    let signature = &check.property.signature;
+    let lets = signature.lets.iter().zip(1 + signature.ranges.len()..).filter_map(
+        |(Let { name, ty, .. }, index)| {
+            let value =
+                evaluator.show(&evaluator.value_of_variable(index, &check.binding.variables), *ty);
+            matches!(value, Shown::Quantity(_)).then(|| Evidence {
+                entity: None,
+                name: name.clone(),
+                value,
+                source: None,
+                counted: 1.0,
+            })
+        },
+    );
     readings.chain(lets).collect()
 }

@@ -1,6 +1,6 @@
 //! Evaluates a program over runs and ranks what it finds. No I/O and no clock.
 
-mod constants;
+mod catalogue;
 mod diagnosis;
 mod eval;
 mod findings;
@@ -10,9 +10,9 @@ mod outcome;
 mod rank;
 mod rule_test;
 
-pub use constants::constants_of;
+pub use catalogue::{constants_of, needs_of};
 pub use diagnosis::{
-    Diagnosis, Evidence, Finding, LimitReading, NotChecked, Prose, Reason, Shown, Sizing, Subject,
+    Diagnosis, Evidence, Finding, LimitReading, NotChecked, Prose, Shown, Sizing, Subject,
 };
 pub use eval::Overrides;
 pub use metrics::{MetricRow, metrics};

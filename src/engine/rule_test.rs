@@ -79,6 +79,9 @@ fn run_test(
             }
             Outcome::Unknown(sources) => {
                 found = format!(" (missing: {})", evaluator.missing(sources).join(", "));
+                prose.extend(
+                    property.how.iter().map(|how| evaluator.prose(how, &binding.variables)),
+                );
                 Verdict::NotChecked
             }
             Outcome::DoesNotApply => Verdict::DoesNotApply,

@@ -168,8 +168,8 @@ pub struct Property {
     pub signature: Signature,
     /// Where its thresholds come from.
     pub source: Option<String>,
-    /// What supplies its data.
-    pub how: Option<String>,
+    /// What would supply the data that it lacks.
+    pub how: Option<Template>,
     pub tags: Vec<String>,
     /// Kinds of evidence, best first. Never empty.
     pub cases: Vec<Case>,

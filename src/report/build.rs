@@ -4,7 +4,7 @@ use super::RenderError;
 use super::json::{Evidence, Finding, Limit, NotChecked, Passed, Report, SCHEMA, Subject, Value};
 use super::prose::Renderer;
 use super::text::words;
-use crate::engine::{self, Diagnosis, LimitReading, Prose, Reason, Shown, Sizing};
+use crate::engine::{self, Diagnosis, LimitReading, Prose, Shown, Sizing};
 use crate::model::EntityKey;
 
 impl Report {
@@ -48,7 +48,7 @@ impl Report {
                 .not_checked
                 .iter()
                 .map(|entry| builder.not_checked(entry))
-                .collect(),
+                .collect::<Result<_, _>>()?,
             limits,
         })
     }
@@ -157,25 +157,22 @@ impl Builder<'_> {
         })
     }
 
-    fn not_checked(&self, entry: &engine::NotChecked) -> NotChecked {
-        let silenced_by =
-            if let Reason::SilencedBy(rule) = &entry.reason { Some(rule.clone()) } else { None };
-        let how = match (&silenced_by, &entry.how) {
+    fn not_checked(&self, entry: &engine::NotChecked) -> Result<NotChecked, RenderError> {
+        let how = match (&entry.silenced_by, &entry.how) {
             (Some(rule), _) => format!("nothing to tell while {rule} holds"),
-            (None, Some(how)) => how.clone(),
+            (None, Some(how)) => self.renderer.render(how)?,
             (None, None) if entry.missing.is_empty() => {
                 "its condition has no value here, as when it divides by zero".into()
             }
-            (None, None) => {
-                format!("give {} in a metrics CSV or with --set", entry.missing.join(", "))
-            }
+            (None, None) => format!("{} in a metrics CSV, or with --set", entry.missing.join(", ")),
         };
-        NotChecked {
+        let (subjects, silenced_by) = (self.subjects(&entry.subjects), entry.silenced_by.clone());
+        Ok(NotChecked {
             rule: entry.rule.clone(),
-            subjects: self.subjects(&entry.subjects),
+            subjects,
             missing: entry.missing.clone(),
             how,
             silenced_by,
-        }
+        })
     }
 }

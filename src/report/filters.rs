@@ -4,9 +4,11 @@ use minijinja::{Environment, Value};
 
 use super::prose::Named;
 use super::text::printable;
-use crate::model::significant;
+use crate::model::{Unit, significant};
 
 const COLUMNS: usize = 80;
+/// A no-break space.
+const TIE: char = '\u{a0}';
 
 pub fn add_to(environment: &mut Environment<'_>) {
     environment.add_filter("number", |value: &Value| {
@@ -52,9 +54,30 @@ fn wrap(text: &str, indent: usize, hang: Option<usize>) -> String {
         let options = options
             .word_separator(textwrap::WordSeparator::AsciiSpace)
             .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
-        textwrap::fill(line, options.initial_indent(&first).subsequent_indent(&rest))
+        textwrap::fill(&tied(line), options.initial_indent(&first).subsequent_indent(&rest))
+            .replace(TIE, " ")
     };
     text.lines().map(paragraph).collect::<Vec<_>>().join("\n")
+}
+
+/// Keeps a number on one line with its unit, and an option with its value.
+fn tied(line: &str) -> String {
+    let (mut text, mut previous) = (String::new(), None);
+    for word in line.split(' ') {
+        let is_unit = || {
+            word.starts_with(char::is_alphabetic)
+                && Unit::parse(word.trim_end_matches(['.', ',', ';', ')'])).is_some()
+        };
+        let binds = |previous: &str| {
+            previous.ends_with("--set")
+                || (is_unit()
+                    && (previous.ends_with(|c: char| c.is_ascii_digit()) || previous.len() == 1))
+        };
+        text.extend(previous.map(|previous| if binds(previous) { TIE } else { ' ' }));
+        text += word;
+        previous = Some(word);
+    }
+    text
 }
 
 /// Puts `right` at the right margin, on a line of its own if the last one is too full.

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::json::{Finding, NotChecked, Report, Subject};
 use super::{DIAGNOSIS, RenderError};
 use crate::engine::Shown;
+use crate::model::kinds;
 
 /// How much a text report says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,6 +114,13 @@ impl Report {
                 }),
             }
         }
+        // Rules that have a subject here are the nearest to being checked.
+        unchecked.sort_by_key(|group| {
+            group
+                .entries
+                .iter()
+                .all(|entry| entry.subjects.iter().all(|subject| subject.kind == kinds::EXPERIMENT))
+        });
         DIAGNOSIS.render(&View {
             report: self,
             full,

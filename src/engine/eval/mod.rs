@@ -46,6 +46,11 @@ impl<'p> Evaluator<'p> {
         self.eval(expr, &self.whole_run(variables))
     }
 
+    /// A `let` must be read this way: its own expression sees only the variables before it.
+    pub fn value_of_variable(&self, index: usize, variables: &Variables<'p>) -> Value {
+        self.variable(index, &self.whole_run(variables))
+    }
+
     /// A built-in constant that the engine itself needs.
     pub fn setting(&self, name: &str) -> f64 {
         let index = self

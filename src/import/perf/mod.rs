@@ -94,7 +94,9 @@ pub fn detect(text: &str) -> bool {
             || csv::row(line).is_some_and(|row| row.count.is_some())
             || text::stands_alone(line)
     };
-    text.contains(text::BANNER) || text.lines().take(2000).any(is_row)
+    // `perf iostat` shares the banner but not the layout.
+    (text.contains(text::BANNER) && !text.contains("Inbound Read(MB)"))
+        || text.lines().take(2000).any(is_row)
 }
 
 pub fn read(text: &str) -> Runs {

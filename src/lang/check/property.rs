@@ -80,7 +80,7 @@ impl Checker<'_> {
             origin,
             place: declared.place,
             source: self.text(&shared, "source")?.map(|text| text.text),
-            how: self.text(&shared, "how")?.map(|text| text.text),
+            how: self.prose(&shared, "how")?,
             signature: signature?,
             tags: tags.into_iter().collect::<Checked<_>>()?,
             cases: cases.into_iter().collect::<Checked<_>>()?,

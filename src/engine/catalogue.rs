@@ -1,9 +1,10 @@
-//! The constants that a rule's verdict depends on, which `--set` can change.
+//! What can be said of a rule with no data: what it needs, and the constants that `--set` can change.
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::diagnosis::Shown;
+use super::diagnosis::{Prose, Shown};
 use super::eval::{Evaluator, Overrides, Variables};
+use super::outcome::Binding;
 use crate::lang::{Expr, Op, Program, Property};
 use crate::model::Run;
 
@@ -61,4 +62,12 @@ pub fn constants_of<'p>(
         evaluator.show(&evaluator.value(expr, &Variables::default()), expr.ty)
     };
     used.into_iter().map(|(name, index)| (name.as_str(), value(index))).collect()
+}
+
+/// A property's `how`, for a run that holds nothing.
+pub fn needs_of(program: &Program, property: &Property) -> Option<Prose> {
+    let (run, overrides) = (Run::new(&program.vocabulary), Overrides::new());
+    let evaluator = Evaluator::new(program, &run, &overrides);
+    let binding = Binding::all(&evaluator, &property.signature, None).into_iter().next()?;
+    Some(evaluator.prose(property.how.as_ref()?, &binding.variables))
 }

@@ -11,18 +11,20 @@ const LOW_IPC = 0.7;
 /// The cores stall on memory while bandwidth is to spare. By Little's Law, bandwidth x latency
 /// gives the cache lines in flight, and they are far fewer than the peak needs.
 property memory_latency_bound (Cores c) {
+  topic: "DRAM";
   source: "Little's Law, as in Shalf, Memory Subsystem Performance and QuadCore Predictions (NERSC, 2007).";
   how: "perf stat -e cycles,instructions,LLC-load-misses";
 
   let dram = when_busy(host.dram_bandwidth);
       // Demand misses leave out prefetches, so DRAM's own count is better.
       per_core = dram / rate(c.busy_time) ?? c.dram_accesses * CACHE_LINE / c.busy_time;
-      lines = lines_in_flight(per_core, MEMORY_LATENCY, CACHE_LINE);
+      latency = MEMORY_LATENCY + (c.remote_share ?? 0) * REMOTE_PENALTY;
+      lines = lines_in_flight(per_core, latency, CACHE_LINE);
       bandwidth = dram ?? rate(c.dram_accesses) * CACHE_LINE;
       lines_needed = lines_in_flight(host.peak_bandwidth, MEMORY_LATENCY, CACHE_LINE);
       ratio peak_used = DRAM_USED ?? bandwidth / host.peak_bandwidth;
       spare = DRAM_USED < DRAM_SPARE ?? (lines < FEW_LINES and (peak_used < DRAM_SPARE ?? true));
-      ratio miss_time = c.dram_accesses * MEMORY_LATENCY / c.busy_time;
+      ratio miss_time = c.dram_accesses * latency / c.busy_time;
       ratio stalled = c.dram_bound ?? min(miss_time, 1 - c.ipc / 2, c.memory_bound ?? 1);
       working = c.working ?? true;
       // A command that mostly sleeps loses little of its elapsed time to stalls.
@@ -45,7 +47,7 @@ property memory_latency_bound (Cores c) {
     {% if c.dram_bound %}They stall on L3 misses for {{ stalled }} of their cycles
     {%- else %}L3 misses could take {{ stalled }} of their time, at {{ c.ipc }} instructions a cycle{% endif %},
     yet {{ "DRAM moves" if dram else "those misses move" }} only {% if bandwidth %}{{ bandwidth }}{% else %}{{ per_core }} a core{% endif %}.
-    {% if lines %}At {{ "" if host.memory_latency else "an assumed " }}{{ MEMORY_LATENCY }}, that is {{ lines }} cache lines in flight on each core
+    {% if lines %}At {{ "" if host.memory_latency else "an assumed " }}{{ latency }}, that is {{ lines }} cache lines in flight on each core
     {%- if lines_needed %}, where the machine's peak takes {{ lines_needed }} in all{% endif %}.{% endif %}
     More bandwidth would not help.
     Try: keep more misses in flight (prefetch ahead, interleave independent lookups), or shrink the data. To find the loads:
@@ -59,6 +61,10 @@ property memory_latency_bound (Cores c) {
   test "a pointer chase, by its misses" {
     given c.cycles = 12 G, c.instructions = 1 G, c.llc_load_misses = 38 M, c.cpu_time = 4 s;
     expect holds and evidence == "misses";
+  }
+  test "remote misses take longer" {
+    given c.cycles = 30 G, c.instructions = 12 G, c.remote_dram_accesses = 40 M, c.local_dram_accesses = 0, c.duration = 10 s;
+    expect holds and near(latency, 160 ns, 0.1%);
   }
   test "stalled because DRAM is full" {
     given c.cycles = 30 G, c.l3_miss_stall_cycles = 18 G, c.llc_load_misses = 70 M, c.duration = 10 s;

@@ -26,6 +26,7 @@ function far_share(Disk d) = max(cores_far(d), memory_far(d)) ?? cores_far(d) ??
 /// The device, the cores and the memory that work together are on different NUMA nodes.
 /// Placement alone may cost 2% or 50%, so only counters can size it.
 property remote_numa (Cores c) {
+  topic: "NUMA";
   source: "Taylor et al. (SNIA SDC): keep cores, devices and memory on one socket. Intel MLC gives the cost of a remote access.";
   how: HOW_NUMA;
   applies: known(c.remote_dram_accesses);
@@ -79,6 +80,7 @@ property remote_numa (Cores c) {
 }
 
 property remote_numa (Experiment e) {
+  topic: "NUMA";
   how: HOW_NUMA;
   applies: count(c in Cores with known(c.remote_dram_accesses)) == 0 and count(s in Socket with known(s.remote_reads)) == 0;
 
@@ -126,6 +128,7 @@ property remote_numa (Experiment e) {
 }
 
 property remote_numa (Disk d) {
+  topic: "NUMA";
   how: "the node that the workload ran on, as --set cpu_node=0";
   applies: d.in_use and known(d.pci.numa_node);
 
@@ -168,6 +171,7 @@ property remote_numa (Disk d) {
 }
 
 property remote_numa (Socket s) {
+  topic: "NUMA";
   how: HOW_NUMA;
   applies: known(s.remote_reads) or known(host.remote_bandwidth) and known(s.dram_bandwidth);
 

@@ -9,6 +9,7 @@ const HOW_LINKS = """
 /// Traffic in one direction nears what a link on its path can carry, after packet overheads.
 /// An uplink that several devices share is judged by their sum.
 property pcie_link_bound (PciDevice l, Job j in l.jobs) {
+  topic: "PCIe";
   source: "The PCIe model of Neugebauer et al. (SIGCOMM 2018); from 85% of it up to the wire's own rate, a link is full.";
   how: HOW_LINKS;
   tags: limits;

@@ -1,6 +1,7 @@
 /// A link runs slower or narrower than both of its ends can do. That matters only when
 /// traffic, or a network port's rate, needs the lost capacity.
 property pcie_link_downgraded (PciDevice l, Job j in l.jobs) {
+  topic: "PCIe";
   source: "The lower of the two ends' LnkCap, against LnkSta, as Linux judges a link.";
   how: HOW_LINKS;
   applies: l.has_link;

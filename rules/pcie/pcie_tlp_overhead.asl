@@ -6,6 +6,7 @@ const WORTHWHILE_GAIN = 1.05;
 /// Packet headers take a large share of a full link, because transfers are small or the
 /// payload size (MPS) or read request size (MRRS) is low. On a link with room they cost nothing.
 property pcie_tlp_overhead (PciDevice l, Job j in l.jobs) {
+  topic: "PCIe";
   source: "The PCIe model of Neugebauer et al. (SIGCOMM 2018): 24 B of header on each write, 20 B on each completion.";
   how: HOW_LINKS;
   applies: l.has_link and carries_traffic(l);

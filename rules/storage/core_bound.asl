@@ -5,6 +5,7 @@ function usable_cpus() = if count(c in Cpu with c.allowed ?? false) > 0 then cou
 /// The thread that submits I/O is out of CPU while the device has room. A poller is always
 /// 100% busy, so it is judged only by the share of its polls that find work.
 property core_bound (Job j) {
+  topic: "benchmarks";
   source: "A thread that sleeps for I/O cannot reach 90% of a CPU unless its own work is the limit.";
   how: """
     {% if j.polls %}the poller's busy share, as --set poll_busy=95%

@@ -6,6 +6,7 @@ const CORE_FULL = 90%;
 /// The device itself is the limit: it delivers its rated IOPS or bandwidth, or a deeper
 /// queue only adds latency. For a benchmark of the device, this is the goal.
 property device_bound (Disk d, Job j in d.jobs) {
+  topic: "drives";
   source: "Taylor et al., Platform Performance Analysis for I/O-intensive Applications (SNIA SDC): compare with the data sheet first.";
   how: "its rating, as --set rated_iops=460k or rated_bandwidth=3.2GB/s, or runs at several queue depths";
   tags: limits;

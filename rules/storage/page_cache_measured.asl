@@ -12,6 +12,7 @@ const LARGEST_MERGE = 4 MiB;
 /// A storage benchmark reports latencies or rates that only memory gives, or the disk saw
 /// little of its traffic. Its figures then say nothing about the device.
 property page_cache_measured (Job j) {
+  topic: "benchmarks";
   source: "A read from the page cache takes 1 to 3 us; a direct read from an NVMe drive takes 10 us or more.";
   how: "{% if j %}the run's latency, or the run itself: xio diagnose -- COMMAND{% else %}{{ HOW_BENCHMARK }}{% endif %}";
   // dd with tiny blocks measures system calls, not storage.

@@ -9,6 +9,7 @@ const SEEK_LATENCY = 3 ms;
 /// By Little's Law, IOPS x latency is the number of requests in flight. With about one, the
 /// run measures the device's latency and not what it can deliver.
 property queue_depth_too_low (Job j) {
+  topic: "benchmarks";
   source: "Little's Law. SSDs and network volumes serve tens of requests at once.";
   how: "{% if j %}a run with direct I/O that reports latency (fio --direct=1){% else %}{{ HOW_BENCHMARK }}{% endif %}";
   applies: j.speaks_for_sweep and not (j.paced ?? false);

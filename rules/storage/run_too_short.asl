@@ -4,6 +4,7 @@ const SHORTEST_RUN = 1 s;
 /// A benchmark that ends within a second measures caches and start-up as much as the
 /// device. Every other finding about it is less certain.
 property run_too_short (Job j) {
+  topic: "benchmarks";
   source: "Drive caches and burst allowances absorb the first moments of a run.";
   how: "{% if j %}--set duration=60s{% else %}{{ HOW_BENCHMARK }}{% endif %}";
   condition: j.duration < SHORTEST_RUN;

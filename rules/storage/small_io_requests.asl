@@ -8,6 +8,7 @@ const SMALL_CALL_COST = 5 us;
 
 /// Time goes to reads or writes so small that the cost of each call outweighs its data.
 property small_io_requests (Process p) {
+  topic: "request sizes";
   source: "The ASL example of Morajko et al., Automatic Performance Analysis and Tuning.";
   how: "{% if p %}a process that makes read or write calls, and lives to be sampled{% elif run.recorded_time %}a program other than fio: xio diagnose -- COMMAND{% else %}xio diagnose -- COMMAND{% endif %}";
   // fio makes the requests that it was told to.

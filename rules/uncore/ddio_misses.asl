@@ -11,6 +11,7 @@ const DDIO_NOT_ALLOCATING = 97%;
 /// A large share of a device's reads or writes miss the L3 cache and go to DRAM. That costs
 /// latency and memory traffic, but often little throughput.
 property ddio_misses (Socket s) {
+  topic: "DDIO";
   source: "Taylor et al. (SNIA SDC); Farshin et al., Reexamining Direct Cache Access (USENIX ATC 2020).";
   how: HOW_UNCORE;
   applies: not s.is_total or known(s.inbound_write_misses ?? s.inbound_read_misses) or count(Socket) == 1;

@@ -14,6 +14,7 @@ const MMIO_WRITE_COST = 250 ns;
 /// The cores write to device registers more often than the I/O needs: more than two
 /// doorbells for each request, or one for each where they could be batched.
 property excess_mmio_writes (Experiment e) {
+  topic: "MMIO";
   source: "Taylor et al. (SNIA SDC); Walker, 10.39M Storage I/O Per Second From One Thread (SPDK, 2019).";
   how: "{{ HOW_IOPS if writes else HOW_UNCORE }}";
 

@@ -8,6 +8,7 @@ const MMIO_HOUSEKEEPING = 10k/s;
 /// The data path reads device registers. Each read stalls its core for a round trip to the
 /// device, and NVMe needs none.
 property mmio_reads (Experiment e) {
+  topic: "MMIO";
   source: "Taylor et al. (SNIA SDC): MMIO reads are not needed on the data path.";
   how: HOW_UNCORE;
 

@@ -4,6 +4,7 @@ const PARTIAL_WRITES_THAT_MATTER = 1M/s;
 /// Devices write parts of cache lines where they could coalesce them. Each part costs a packet
 /// and a read of the line. One for each NVMe completion is normal, and is left out.
 property partial_line_writes (Experiment e) {
+  topic: "DDIO";
   source: "Taylor et al. (SNIA SDC). A healthy drive's completions are 1/9 of its writes even at 512 B a read.";
   how: "{{ HOW_IOPS if partial else HOW_UNCORE }}";
 

@@ -75,6 +75,7 @@ pub struct NotChecked {
     pub subjects: Vec<Subject>,
     pub missing: Vec<String>,
     pub how: Option<Prose>,
+    pub topic: Option<String>,
     pub silenced_by: Option<String>,
 }
 

@@ -201,6 +201,7 @@ fn add_not_checked<'p>(
             subjects: Vec::new(),
             missing: Vec::new(),
             how,
+            topic: check.property.topic.clone(),
             silenced_by,
         });
         entries.len() - 1

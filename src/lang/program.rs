@@ -170,6 +170,8 @@ pub struct Property {
     pub source: Option<String>,
     /// What would supply the data that it lacks.
     pub how: Option<Template>,
+    /// What a brief report calls it and its like when they could not be checked.
+    pub topic: Option<String>,
     pub tags: Vec<String>,
     /// Kinds of evidence, best first. Never empty.
     pub cases: Vec<Case>,

@@ -172,6 +172,7 @@ impl Builder<'_> {
             subjects,
             missing: entry.missing.clone(),
             how,
+            topic: entry.topic.clone(),
             silenced_by,
         })
     }

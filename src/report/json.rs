@@ -138,6 +138,8 @@ pub struct NotChecked {
     pub missing: Vec<String>,
     /// What would let it be checked.
     pub how: String,
+    /// What the rule and its like are about, such as `DDIO`.
+    pub topic: Option<String>,
     /// The rule whose finding makes this one meaningless.
     pub silenced_by: Option<String>,
 }

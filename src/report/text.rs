@@ -9,6 +9,8 @@ use super::{DIAGNOSIS, RenderError};
 use crate::engine::Shown;
 use crate::model::kinds;
 
+const MAX_BRIEF_UNCHECKED: usize = 3;
+
 /// How much a text report says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -62,6 +64,8 @@ struct View<'r> {
     /// Rules that passed on every subject.
     passed: usize,
     unchecked: Vec<Unchecked<'r>>,
+    /// What else was not checked.
+    topics: Vec<&'r str>,
     limits: Vec<(&'r str, &'r [String; 2], f64)>,
 }
 
@@ -92,48 +96,71 @@ fn name(subject: &Subject) -> String {
 impl Report {
     pub(crate) fn text(&self, detail: Detail, colour: Colour) -> Result<String, RenderError> {
         let full = detail == Detail::Full;
-        let is_clean = |rule: &str| self.findings.iter().all(|finding| finding.rule != rule);
-        let mut unchecked: Vec<Unchecked<'_>> = Vec::new();
-        for entry in self.not_checked.iter().filter(|entry| full || is_clean(&entry.rule)) {
-            let partly = self.passed.iter().any(|passed| passed.rule == entry.rule)
-                && !entry.subjects.is_empty();
-            let rule = match &entry.subjects[..] {
-                [only] if partly => format!("{} (on {})", entry.rule, name(only)),
-                many if partly => format!("{} (on {} subjects)", entry.rule, many.len()),
-                _ => entry.rule.clone(),
-            };
-            match unchecked.iter_mut().find(|group| group.how == entry.how) {
-                Some(group) => {
-                    group.rules.push(rule);
-                    group.entries.push(entry);
-                }
-                None => unchecked.push(Unchecked {
-                    how: &entry.how,
-                    rules: vec![rule],
-                    entries: vec![entry],
-                }),
-            }
-        }
-        // Rules that have a subject here are the nearest to being checked.
-        unchecked.sort_by_key(|group| {
-            group
-                .entries
-                .iter()
-                .all(|entry| entry.subjects.iter().all(|subject| subject.kind == kinds::EXPERIMENT))
-        });
+        let (unchecked, topics) = self.unchecked(detail);
         DIAGNOSIS.render(&View {
             report: self,
             full,
             colour: colour == Colour::Always,
             entries: self.entries(detail),
-            passed: self.passed.iter().filter(|passed| is_clean(&passed.rule)).count(),
+            passed: self.passed.iter().filter(|passed| self.is_clean(&passed.rule)).count(),
             unchecked,
+            topics,
             limits: self
                 .limits
                 .iter()
                 .map(|limit| (limit.title.as_str(), &limit.display, limit.load / limit.capacity))
                 .collect(),
         })
+    }
+
+    fn is_clean(&self, rule: &str) -> bool {
+        self.findings.iter().all(|finding| finding.rule != rule)
+    }
+
+    /// A brief report spells out the rules that are nearest to being checked, and only names the topics of the rest.
+    fn unchecked(&self, detail: Detail) -> (Vec<Unchecked<'_>>, Vec<&str>) {
+        let full = detail == Detail::Full;
+        let worth_saying = |entry: &&NotChecked| {
+            full || (self.is_clean(&entry.rule) && entry.silenced_by.is_none())
+        };
+        let mut groups: Vec<Unchecked<'_>> = Vec::new();
+        for entry in self.not_checked.iter().filter(worth_saying) {
+            let partly = self.passed.iter().any(|passed| passed.rule == entry.rule);
+            let rule = match &entry.subjects[..] {
+                [only] if partly => format!("{} (on {})", entry.rule, name(only)),
+                many @ [_, ..] if partly => format!("{} (on {} subjects)", entry.rule, many.len()),
+                _ => entry.rule.clone(),
+            };
+            match groups.iter_mut().find(|group| group.how == entry.how) {
+                Some(group) => {
+                    group.rules.push(rule);
+                    group.entries.push(entry);
+                }
+                None => groups.push(Unchecked {
+                    how: &entry.how,
+                    rules: vec![rule],
+                    entries: vec![entry],
+                }),
+            }
+        }
+        let is_far = |group: &Unchecked<'_>| {
+            group.entries.iter().all(|entry| {
+                entry.topic.is_some()
+                    && entry.subjects.iter().all(|subject| subject.kind == kinds::EXPERIMENT)
+            })
+        };
+        groups.sort_by_key(is_far);
+        let near = groups.partition_point(|group| !is_far(group));
+        let rest =
+            groups.split_off(if full { groups.len() } else { near.min(MAX_BRIEF_UNCHECKED) });
+        let mut topics = Vec::new();
+        for entry in rest.iter().flat_map(|group| &group.entries) {
+            let topic = entry.topic.as_deref().unwrap_or(&entry.rule);
+            if !topics.contains(&topic) {
+                topics.push(topic);
+            }
+        }
+        (groups, topics)
     }
 
     fn entries(&self, detail: Detail) -> Vec<Entry<'_>> {

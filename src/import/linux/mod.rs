@@ -2,6 +2,8 @@
 
 pub mod procfs;
 pub mod sysfs;
+#[cfg(test)]
+mod tests;
 
 use std::fs;
 use std::path::Path;

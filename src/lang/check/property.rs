@@ -9,7 +9,7 @@ use crate::lang::source::Diagnostic;
 use crate::model::{Cardinality, KindId, Origin, Unit, kinds};
 
 const PLAIN: Type = Type::Number(Unit::PLAIN);
-const PROPERTY_KEYS: [&str; 4] = ["applies", "source", "how", "tags"];
+const PROPERTY_KEYS: [&str; 5] = ["applies", "source", "how", "topic", "tags"];
 const CASE_KEYS: [&str; 13] = [
     "when",
     "condition",
@@ -81,6 +81,7 @@ impl Checker<'_> {
             place: declared.place,
             source: self.text(&shared, "source")?.map(|text| text.text),
             how: self.prose(&shared, "how")?,
+            topic: self.text(&shared, "topic")?.map(|text| text.text),
             signature: signature?,
             tags: tags.into_iter().collect::<Checked<_>>()?,
             cases: cases.into_iter().collect::<Checked<_>>()?,

@@ -1,0 +1,71 @@
+//! Real workloads on this machine. Needs fio, root, and a disk that takes direct I/O.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process};
+use support::{Folder, Ran, assert_near, command};
+
+const FIO: &str =
+    "fio --name=job --filename=data --size=64M --rw=randread --bs=4k --time_based --runtime=2";
+
+#[test]
+fn one_direct_read_at_a_time_is_a_shallow_queue() {
+    let folder = Folder::with(&[]);
+    let arguments = format!(
+        "diagnose --format json -- {FIO} --direct=1 --output-format=json --output=fio.json"
+    );
+    let report = folder.xio(&arguments).exits(0).json();
+    assert_eq!(report.first(), Some("queue_depth_too_low"));
+    let theirs: serde_json::Value = serde_json::from_str(&folder.read("fio.json")).unwrap();
+    let ours = folder.xio("metrics fio.json --format json").json();
+    assert_near(theirs["jobs"][0]["read"]["iops"].as_f64(), ours.metric("job", "iops"), 1e-6);
+}
+
+#[test]
+fn a_cached_read_measures_the_page_cache() {
+    let folder = Folder::with(&[]);
+    folder.write("data", vec![1; 64 << 20]);
+    folder.xio(&format!("record -o run.xio -- {FIO} --invalidate=0")).exits(0);
+    assert_eq!(
+        folder.xio("diagnose run.xio --format json").json().first(),
+        Some("page_cache_measured")
+    );
+}
+
+#[test]
+fn disk_counters_see_what_dd_wrote() {
+    let folder = Folder::with(&[]);
+    folder
+        .xio("record -o run.xio -- dd if=/dev/zero of=data bs=1M count=100 oflag=direct")
+        .exits(0);
+    let listing = folder.xio("metrics run.xio --format json").json();
+    assert_near(listing.metric("cores:workload", "storage_write_bytes"), 104_857_600.0, 0.01);
+}
+
+#[test]
+fn an_interrupt_still_gives_a_report() {
+    let folder = Folder::with(&[]);
+    let mut xio =
+        command(folder.path(), "diagnose --format json -- sh -c 'echo up; exec sleep 600'");
+    let mut child = xio.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    assert_eq!(Ran::from(child.wait_with_output().unwrap()).exits(3).json().0["schema"], 1);
+}
+
+#[test]
+fn a_running_process_is_measured_from_the_start_of_the_recording() {
+    let mut spinner = Command::new("sh").args(["-c", "while :; do :; done"]).spawn().unwrap();
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    let folder = Folder::with(&[]);
+    let ran = folder.xio(&format!("record -o run.xio --pid {} --duration 1s", spinner.id()));
+    spinner.kill().unwrap();
+    spinner.wait().unwrap();
+    ran.exits(0);
+    let seconds = folder.xio("metrics run.xio --format json").json().metric("process", "cpu_time");
+    assert!((0.2..1.2).contains(&seconds), "{seconds}");
+}

@@ -1,0 +1,39 @@
+//! What every built-in rule must have.
+
+use std::fs;
+
+use crate::support::{project, xio};
+
+#[test]
+fn the_tests_beside_the_rules_pass() {
+    xio(project(), "rules test").exits(0).says(" 0 failed");
+}
+
+#[test]
+fn every_rule_is_documented_and_tested_three_ways() {
+    let manual = fs::read_to_string(project().join("docs/findings.md")).unwrap();
+    let listing = xio(project(), "rules list --format json").json();
+    assert!(listing.list("rules").len() >= 16);
+    for rule in listing.list("rules") {
+        let id = rule["id"].as_str().unwrap();
+        for field in ["doc", "how", "source"] {
+            assert!(
+                rule[field].as_str().is_some_and(|text| !text.is_empty()),
+                "{id} has no {field}"
+            );
+        }
+        assert!(manual.contains(&format!("`{id}`")), "docs/findings.md lacks {id}");
+        let shown = xio(project(), &format!("rules show {id}")).exits(0);
+        shown.says("Try:").says("expect holds").says("expect passes").says("expect not checked");
+    }
+}
+
+#[test]
+fn every_rule_ends_as_a_finding_a_pass_or_not_checked() {
+    let report = xio(project(), "diagnose examples/memory/perf-chase.txt --format json").json();
+    let ended = ["findings", "passed", "not_checked"].map(|field| report.rules(field)).concat();
+    for rule in xio(project(), "rules list --format json").json().list("rules") {
+        assert!(ended.contains(&rule["id"].as_str().unwrap()), "{}", rule["id"]);
+    }
+    assert!(report.list("not_checked").iter().all(|entry| entry["how"] != ""));
+}

@@ -1,0 +1,87 @@
+//! Replays the manual and the examples. `XIO_BLESS=1 cargo test` rewrites their output.
+
+use std::fs;
+use std::path::PathBuf;
+
+use crate::support::{Folder, assert_near, files_under, project, xio};
+
+fn pages() -> Vec<PathBuf> {
+    let mut pages =
+        [files_under(&project().join("docs")), files_under(&project().join("examples"))].concat();
+    pages.retain(|page| page.extension().is_some_and(|extension| extension == "md"));
+    pages.push(project().join("README.md"));
+    pages
+}
+
+#[test]
+fn output_in_the_docs_is_current() {
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        // Every second piece is inside a fence.
+        let replayed = text.split("```").map(|piece| {
+            let command = piece.strip_prefix("console\n$ ").and_then(|rest| rest.lines().next());
+            let Some((command, arguments)) = command.and_then(|command| {
+                let arguments =
+                    command.strip_prefix("xio ").or(command.strip_prefix("cargo run -q -- "));
+                Some((command, arguments?))
+            }) else {
+                return piece.to_owned();
+            };
+            let ran = xio(page.parent().unwrap(), arguments);
+            format!("console\n$ {command}\n{}{}", ran.out, ran.err)
+        });
+        let replayed = replayed.collect::<Vec<_>>().join("```");
+        if std::env::var_os("XIO_BLESS").is_some() {
+            fs::write(&page, replayed).unwrap();
+        } else {
+            assert!(text == replayed, "{} is stale; it should be:\n{replayed}", page.display());
+        }
+    }
+}
+
+#[test]
+fn rules_in_the_language_reference_pass_their_tests() {
+    let text = fs::read_to_string(project().join("docs/language.md")).unwrap();
+    let blocks: Vec<&str> =
+        text.split("```").filter_map(|piece| piece.strip_prefix("asl\n")).collect();
+    assert!(blocks.len() >= 4);
+    Folder::with(&[("all.asl", &blocks.concat())]).xio("rules test all.asl").exits(0);
+}
+
+#[test]
+fn links_lead_somewhere() {
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        for target in text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
+            let found = target.starts_with("https://") || page.with_file_name(target).exists();
+            assert!(found, "{} links to {target}", page.display());
+        }
+    }
+}
+
+/// The faults were put into the inputs, and the gains follow from their figures.
+#[test]
+fn each_story_finds_its_fault() {
+    for (folder, arguments, rule, gain) in [
+        ("device-bound", "fio.txt lspci.txt --set rated_iops=460k", "device_bound", None),
+        (
+            "pcie-link",
+            "fio.txt lspci.txt --set rated_bandwidth=6.4GB/s",
+            "pcie_link_downgraded",
+            Some(6.4 / 3.316),
+        ),
+        ("ddio", "pcm-pcie.txt --set duration=1s", "ddio_misses", None),
+        ("remote-numa", "perf.txt mlc.txt", "remote_numa", Some(10.0 / (10.0 - 52e6 * 55e-9))),
+        ("mmio", "pcm-pcie.txt --set iops=2M --set duration=1s", "excess_mmio_writes", None),
+        ("memory", "perf-chase.txt mlc.txt", "memory_latency_bound", None),
+        ("memory", "perf-stream.txt mlc.txt", "memory_bandwidth_bound", None),
+    ] {
+        let folder = project().join("examples").join(folder);
+        let report = xio(&folder, &format!("diagnose {arguments} --format json")).json();
+        assert_eq!(report.first(), Some(rule));
+        match gain {
+            Some(gain) => assert_near(report.finding(rule)["gain"].as_f64(), gain, 0.01),
+            None => assert!(report.finding(rule)["gain"].is_null(), "{rule}"),
+        }
+    }
+}

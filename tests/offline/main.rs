@@ -1,0 +1,22 @@
+//! The tests that need nothing but the checkout.
+
+mod catalogue;
+mod cli;
+mod docs;
+mod engine;
+mod importers;
+mod language;
+#[path = "../support/recording.rs"]
+mod recording;
+mod robustness;
+mod store;
+#[path = "../support/mod.rs"]
+mod support;
+
+/// A process that spends 35% of its time on reads of 64 B.
+const TINY_READS: &str = "entity,metric,value,unit
+process:7,io_time,3.5,s
+process:7,num_reads,1000,
+process:7,bytes_read,64000,B
+process:7,duration,10,s
+";

@@ -1,0 +1,48 @@
+//! The recording file, against a writer that follows only its specification.
+
+use crate::recording::Recording;
+use crate::support::Folder;
+
+fn reads() -> Recording {
+    Recording::of_counters(&[(["disk", "vda", "reads"], vec![100, 160, 20, 50, 95])])
+}
+
+fn folder_with(bytes: &[u8]) -> Folder {
+    let folder = Folder::with(&[]);
+    folder.write("run.xio", bytes);
+    folder
+}
+
+#[test]
+fn a_counter_reset_leaves_a_gap_and_unknown_frames_are_skipped() {
+    let mut recording = reads();
+    recording.frame(200, b"from a later release");
+    let listing =
+        folder_with(&recording.finished()).xio("metrics run.xio --samples --format json").json();
+    let samples = listing.row("disk:vda", "reads").unwrap()["samples"].as_array().unwrap();
+    let counts: Vec<Option<f64>> = samples.iter().map(|sample| sample[2].as_f64()).collect();
+    assert_eq!(counts, [Some(60.0), None, Some(30.0), Some(45.0)]);
+}
+
+#[test]
+fn a_cut_or_damaged_file_gives_what_came_before() {
+    let whole = reads().0;
+    let mut flipped = whole.clone();
+    *flipped.last_mut().unwrap() ^= 1;
+    for bytes in [&whole[..whole.len() - 3], &flipped] {
+        folder_with(bytes).xio("metrics run.xio").exits(0).says("first 3.0 s are whole");
+    }
+    folder_with(&whole[..20]).xio("metrics run.xio").exits(2).says("damaged at byte 8");
+    folder_with(b"XIOREC\x09\x00").xio("metrics run.xio").exits(2).says("upgrade xio");
+}
+
+#[test]
+fn a_recording_holds_what_the_command_did_and_is_never_overwritten() {
+    let folder = Folder::with(&[]);
+    folder.xio("record -o run.xio -- dd if=/dev/zero of=out bs=1000 count=3000").exits(0);
+    let listing = folder.xio("metrics run.xio --format json").json();
+    assert_eq!(listing.metric("job:dd", "request_size").round(), 1000.0);
+    // dd also writes its three closing lines.
+    assert!((3e6..3e6 + 500.0).contains(&listing.metric("process", "bytes_written")));
+    folder.xio("record -o run.xio -- true").exits(2).says("already exists");
+}

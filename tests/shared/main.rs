@@ -1,0 +1,135 @@
+//! Real files from other machines, read in place from `../shared`. Fails if they are not there.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::fs;
+use std::path::PathBuf;
+
+use support::{Folder, files_under, is_near, project, xio};
+
+fn shared(path: &str) -> PathBuf {
+    let path = project().join("../shared").join(path);
+    assert!(path.exists(), "{} is missing", path.display());
+    path
+}
+
+/// facts.txt restates the corpus's indexes in xio's names and base units.
+#[test]
+fn the_corpus_gives_the_facts_of_its_index() {
+    let mut wrong = Vec::new();
+    for block in include_str!("facts.txt").split("\n== ").skip(1) {
+        let (file, facts) = block.split_once('\n').unwrap();
+        let ran = xio(&shared("corpus"), &format!("metrics {file} --format json --samples"));
+        if let Some(words) = facts.trim().strip_prefix("refused: ") {
+            ran.exits(2).says(words);
+            continue;
+        }
+        let listing = ran.exits(0).json();
+        for fact in facts.lines().filter(|line| !line.is_empty()) {
+            let [entity, name, value] = fact.split(" | ").collect::<Vec<_>>()[..] else {
+                panic!("{fact}")
+            };
+            let (name, sample) = name
+                .split_once('@')
+                .map_or((name, None), |(name, index)| (name, index.parse::<usize>().ok()));
+            let row = listing.row(entity, name);
+            let found = row.and_then(|row| {
+                sample.map_or(&row["value"], |index| &row["samples"][index][2]).as_f64()
+            });
+            let factors = value.split(" x ").map(|factor| factor.parse::<f64>().ok());
+            let agrees = match (found, factors.product::<Option<f64>>()) {
+                (Some(found), Some(expected)) => is_near(found, expected, 0.005),
+                (found, expected) => found == expected,
+            };
+            if !agrees {
+                wrong.push(format!("{file}: {fact}, but found {found:?}"));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn no_corpus_file_causes_a_crash() {
+    for file in files_under(&shared("corpus"))
+        .iter()
+        .filter(|file| !file.to_string_lossy().contains("/sysfs/"))
+    {
+        let ran = xio(project(), &format!("diagnose -v '{}'", file.display()));
+        assert!(matches!(ran.status, Some(0 | 2)), "{}: {}", file.display(), ran.err);
+    }
+}
+
+#[test]
+fn real_lspci_dumps_raise_no_alarm() {
+    for file in files_under(&shared("corpus/lspci"))
+        .iter()
+        .filter(|file| !file.ends_with("epyc-tree-tv.txt"))
+    {
+        let report = xio(project(), &format!("diagnose --format json '{}'", file.display())).json();
+        assert_eq!(report.alarms(), [""; 0], "{}", file.display());
+    }
+}
+
+/// A row is covered once xio has a rule that it expects.
+#[test]
+fn cases_with_a_known_cause() {
+    let listing = xio(project(), "rules list --format json").json();
+    let has = |id: &str| listing.list("rules").iter().any(|rule| rule["id"] == id);
+    let (table, mut covered) = (fs::read_to_string(shared("cases/expected.tsv")).unwrap(), 0);
+    for row in table.lines().skip(1) {
+        let [case, arguments, first, present, quiet] = row.split('\t').collect::<Vec<_>>()[..]
+        else {
+            panic!("{row}")
+        };
+        let expected = [first, present, quiet].into_iter().find(|rules| !rules.is_empty()).unwrap();
+        if !expected.split(['|', ' ']).any(has) {
+            println!("no rule yet for {case}: {expected}");
+            continue;
+        }
+        covered += 1;
+        let report =
+            xio(&shared("cases").join(case), &format!("diagnose {arguments} --format json")).json();
+        assert!(
+            first.is_empty() || first.split('|').any(|rule| report.first() == Some(rule)),
+            "{row}"
+        );
+        assert!(present.is_empty() || report.rules("findings").contains(&present), "{row}");
+        assert!(quiet.split(' ').all(|rule| !report.alarms().contains(&rule)), "{row}");
+    }
+    assert!(covered >= 10, "{covered}");
+}
+
+#[test]
+fn the_pcie_model_gives_the_published_figures() {
+    let (page, mut tests, mut rows) =
+        (fs::read_to_string(shared("reference/pcie.md")).unwrap(), String::new(), 0);
+    for line in page.lines() {
+        let cells: Vec<f64> = line.split('|').filter_map(|cell| cell.trim().parse().ok()).collect();
+        let [generation @ ..=5.0, lanes, mps, mrrs, size, capacity, write, read, _, both, bound] =
+            cells[..]
+        else {
+            continue;
+        };
+        let link = format!(
+            "{} GT/s, {lanes}, {mps} B",
+            [2.5, 5.0, 8.0, 16.0, 32.0][generation as usize - 1]
+        );
+        let mut figures = vec![
+            (format!("pcie_tlp_capacity({link})"), capacity),
+            (format!("pcie_write({link}, {size} B)"), write),
+            (format!("pcie_write_bound({link}, {size} B)"), bound),
+        ];
+        if mrrs >= mps {
+            figures.push((format!("pcie_read({link}, {mrrs} B, {size} B)"), read));
+            figures.push((format!("pcie_both({link}, {mrrs} B, {size} B)"), both));
+        }
+        tests.extend(figures.iter().map(|(call, value)| {
+            format!("test {call:?} {{ expect near({call}, {value} Gb/s, 1%); }}\n")
+        }));
+        rows += 1;
+    }
+    assert_eq!(rows, 27);
+    Folder::with(&[("model.asl", &tests)]).xio("rules test model.asl").exits(0);
+}

@@ -1,0 +1,50 @@
+//! Benchmarks of the whole process. docs/performance.md gives the method.
+
+mod pmie;
+#[path = "../support/recording.rs"]
+mod recording;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use support::{Folder, Ran, command, project};
+
+fn main() {
+    small_diagnosis();
+    pmie::compare();
+}
+
+/// The median wall time, and the last run's output.
+fn timed(command: &mut Command, runs: usize) -> (Duration, Ran) {
+    let mut results: Vec<(Duration, Ran)> = (0..runs)
+        .map(|_| {
+            let start = Instant::now();
+            let output = command.output().unwrap();
+            (start.elapsed(), Ran::from(output).exits(0))
+        })
+        .collect();
+    results.sort_by_key(|result| result.0);
+    results.swap_remove(runs / 2)
+}
+
+/// 250 root ports with a drive each, padded to the 70 lines that `lspci -vvv` prints for a function.
+fn small_diagnosis() {
+    let example = |name: &str| {
+        std::fs::read_to_string(project().join("examples/pcie-link").join(name)).unwrap()
+    };
+    let padding =
+        "\t\tUESta:\tDLP- SDES- TLP- FCP- CmpltTO- CmpltAbrt- UnxCmplt- RxOF-\n".repeat(60);
+    let pair = example("lspci.txt").replace("\t\tLnkSta", &format!("{padding}\t\tLnkSta"));
+    let dump: String = (0..250)
+        .map(|domain| {
+            pair.replace("\n3a:", &format!("\n{domain:04x}:3a:"))
+                .replace("\n3b:", &format!("\n{domain:04x}:3b:"))
+        })
+        .collect();
+    let folder = Folder::with(&[("fio.txt", &example("fio.txt")), ("lspci.txt", &dump)]);
+    for arguments in ["rules list", "diagnose fio.txt lspci.txt"] {
+        println!("xio {arguments}: {:.1?}", timed(&mut command(folder.path(), arguments), 31).0);
+    }
+}

@@ -1,0 +1,109 @@
+//! 50 rules at every sample of 50 counters x 8 instances x 10,001 samples, in xio and in PCP's pmie.
+
+use std::process::Command;
+
+use crate::recording::Recording;
+use crate::support::{Folder, Random, command, project};
+use crate::timed;
+
+const METRICS: usize = 50;
+const INSTANCES: usize = 8;
+const SAMPLES: usize = 10_001;
+
+pub fn compare() {
+    let mut random = Random(1);
+    let totals: Vec<Vec<i64>> = (0..METRICS * INSTANCES)
+        .map(|_| {
+            (0..SAMPLES)
+                .scan(0, |total, _| {
+                    *total += random.below(1000) as i64;
+                    Some(*total)
+                })
+                .collect()
+        })
+        .collect();
+    let operands = |rule: usize| [rule, (rule + 1) % METRICS, (rule + 7) % METRICS];
+    let fires = |rule: usize, sample: usize| {
+        (0..INSTANCES).any(|instance| {
+            let [a, b, c] = operands(rule)
+                .map(|metric| &totals[metric * INSTANCES + instance])
+                .map(|total| total[sample] - total[sample - 1]);
+            a > 990 && b > 20 * (c + 1)
+        })
+    };
+    let expected: usize =
+        (0..METRICS).map(|rule| (1..SAMPLES).filter(|&sample| fires(rule, sample)).count()).sum();
+
+    let names: Vec<[String; 2]> = (0..totals.len())
+        .map(|index| [(index % INSTANCES).to_string(), format!("m{}", index / INSTANCES)])
+        .collect();
+    let series: Vec<_> = names
+        .iter()
+        .zip(&totals)
+        .map(|([key, name], totals)| (["x", key.as_str(), name.as_str()], totals.clone()))
+        .collect();
+    let counters: String =
+        (0..METRICS).map(|metric| format!("counter m{metric}: count;")).collect();
+    let (mut ours, mut theirs) =
+        (format!("entity X {{ {counters} }}"), "delta = 1 sec;\n".to_owned());
+    for rule in 0..METRICS {
+        let [a, b, c] = operands(rule);
+        ours += &format!(
+            "property r{rule} (Experiment e) {{ let firings = count_over_time(exists x in X such that
+               rate(x.m{a}) > 990/s and rate(x.m{b}) / (rate(x.m{c}) + 1/s) > 20); in
+             condition: firings > 0; confidence: 1; severity: 0; title: \"{{{{ firings | number }}}}\"; }}\n"
+        );
+        theirs += &format!(
+            "some_inst (x.m{a} > 990 && x.m{b} / (x.m{c} + 1) > 20) -> print \"r{rule}\";\n"
+        );
+    }
+    let folder = Folder::with(&[("rules.asl", &ours), ("rules.pmie", &theirs)]);
+    folder.write("run.xio", Recording::of_counters(&series).finished());
+    let (our_time, ran) = timed(
+        &mut command(
+            folder.path(),
+            "diagnose run.xio --rules rules.asl --no-builtin-rules --format json",
+        ),
+        11,
+    );
+    let firings: f64 = ran
+        .json()
+        .list("findings")
+        .iter()
+        .map(|finding| finding["title"].as_str().unwrap().parse::<f64>().unwrap())
+        .sum();
+    assert_eq!(firings as usize, expected);
+    println!("xio, 50 rules over 4 M values: {our_time:.1?}, {firings} firings");
+
+    let Some(root) = std::env::var_os("PCP_ROOT") else {
+        return println!("pmie was not run: PCP_ROOT is not set");
+    };
+    folder.write(
+        "totals.bin",
+        totals.iter().flatten().flat_map(|total| total.to_ne_bytes()).collect::<Vec<u8>>(),
+    );
+    let with_pcp = |words: &[&str]| {
+        let mut command = Command::new("bash");
+        command
+            .arg(project().join("tests/speed/with-pcp.sh"))
+            .args(words)
+            .env("PCP_ROOT", &root)
+            .current_dir(folder.path());
+        command
+    };
+    timed(
+        &mut with_pcp(&[
+            "python3",
+            &project().join("tests/speed/pcp_archive.py").to_string_lossy(),
+        ]),
+        1,
+    );
+    let (their_time, ran) =
+        timed(&mut with_pcp(&["pmie", "-z", "-a", "archive", "-c", "rules.pmie"]), 5);
+    let firings = ran.out.lines().filter(|line| line.starts_with("print ")).count();
+    assert_eq!(firings, expected);
+    println!(
+        "pmie: {their_time:.1?}, {firings} firings; xio is {:.0}x faster",
+        their_time.div_duration_f64(our_time)
+    );
+}

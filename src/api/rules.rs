@@ -8,7 +8,7 @@ use super::{Error, Inputs, files_under};
 use crate::assemble::{self, Setting};
 use crate::engine::Overrides;
 use crate::import::{self, ParseError};
-use crate::lang::{self, BuiltIns, Program, SourceFile};
+use crate::lang::{self, BuiltIns, Program, SourceFile, Tests};
 use crate::model::{Origin, nearest};
 
 const MAX_RULE_FILE_BYTES: u64 = 1 << 20;
@@ -27,6 +27,14 @@ impl Rules {
 
     /// `.asl` files, or folders of them, on top of the built-in rules. Fails with every error in them.
     pub fn load<P: AsRef<Path>>(paths: &[P], built_ins: BuiltIns) -> Result<Self, Error> {
+        Self::load_with(paths, built_ins, Tests::LeftOut)
+    }
+
+    pub(crate) fn load_with<P: AsRef<Path>>(
+        paths: &[P],
+        built_ins: BuiltIns,
+        tests: Tests,
+    ) -> Result<Self, Error> {
         let mut files = Vec::new();
         for path in paths.iter().map(AsRef::as_ref) {
             let mut found = if path.is_dir() { files_under(path)? } else { vec![path.into()] };
@@ -47,7 +55,7 @@ impl Rules {
         files.sort();
         files.dedup();
         let sources = files.iter().map(|path| source_file(path)).collect::<Result<_, _>>()?;
-        lang::compile(sources, built_ins)
+        lang::compile(sources, built_ins, tests)
             .map(|program| Self { program })
             .map_err(|diagnostics| Error::Rules { diagnostics })
     }

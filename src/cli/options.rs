@@ -7,6 +7,7 @@ use clap::{Args, ValueEnum};
 
 use super::Failure;
 use crate::import::MAX_INPUT_BYTES;
+use crate::lang::Tests;
 use crate::{BuiltIns, Error, Inputs, Rules};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -27,10 +28,13 @@ pub struct RuleOptions {
 
 impl RuleOptions {
     pub fn load(&self) -> Result<Rules, Error> {
-        Rules::load(
-            &self.rules,
-            if self.no_builtin_rules { BuiltIns::VocabularyOnly } else { BuiltIns::All },
-        )
+        self.load_with(Tests::LeftOut)
+    }
+
+    pub fn load_with(&self, tests: Tests) -> Result<Rules, Error> {
+        let built_ins =
+            if self.no_builtin_rules { BuiltIns::VocabularyOnly } else { BuiltIns::All };
+        Rules::load_with(&self.rules, built_ins, tests)
     }
 }
 

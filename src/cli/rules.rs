@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::options::{Format, RuleOptions};
 use super::{Failure, Status, print};
 use crate::engine::{self, Shown};
-use crate::lang::{Program, Property};
+use crate::lang::{Program, Property, Tests};
 use crate::model::{Origin, nearest};
 use crate::report::{RULE, RULE_LIST, RULE_TESTS, Renderer};
 use crate::{BuiltIns, Rules};
@@ -45,8 +45,8 @@ pub enum Command {
 
 pub fn run(command: &Command) -> Result<Status, Failure> {
     match command {
-        Command::List { format, rules } => list(&rules.load()?.program, *format)?,
-        Command::Show { rule, rules } => show(&rules.load()?.program, rule)?,
+        Command::List { format, rules } => list(&rules.load_with(Tests::Kept)?.program, *format)?,
+        Command::Show { rule, rules } => show(&rules.load_with(Tests::Kept)?.program, rule)?,
         Command::Check { paths } => {
             let program = Rules::load(paths, BuiltIns::All)?.program;
             let count = program
@@ -61,7 +61,7 @@ pub fn run(command: &Command) -> Result<Status, Failure> {
         }
         Command::Test { paths } => {
             return test(
-                &Rules::load(paths, BuiltIns::All)?.program,
+                &Rules::load_with(paths, BuiltIns::All, Tests::Kept)?.program,
                 if paths.is_empty() { Origin::BuiltIn } else { Origin::User },
             );
         }

@@ -1,7 +1,5 @@
 //! The rule files that are built into the binary.
 
-use std::borrow::Cow;
-
 use super::source::SourceFile;
 use crate::model::Origin;
 
@@ -11,7 +9,14 @@ macro_rules! embed {
     };
 }
 
-pub fn files() -> impl Iterator<Item = SourceFile> {
+/// Whether the built-in rules come with their tests, which take a third of the time to load.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tests {
+    Kept,
+    LeftOut,
+}
+
+pub fn files(tests: Tests) -> impl Iterator<Item = SourceFile> {
     let files = embed![
         "vocabulary/run.asl",
         "vocabulary/storage.asl",
@@ -39,11 +44,22 @@ pub fn files() -> impl Iterator<Item = SourceFile> {
         "memory/memory_latency_bound.asl",
         "memory/remote_numa.asl",
     ];
-    files.into_iter().map(|(name, text)| SourceFile {
+    files.into_iter().map(move |(name, text)| SourceFile {
         name: name.into(),
-        text: Cow::Borrowed(text),
+        text: if tests == Tests::Kept { text.into() } else { without_tests(text).into() },
         origin: Origin::BuiltIn,
     })
+}
+
+/// Empties their lines. In these files a test has lines of its own, and only its last ends in `}`.
+fn without_tests(text: &str) -> String {
+    let mut inside = false;
+    let lines = text.split_inclusive('\n').map(|line| {
+        let is_test = inside || line.trim_start().starts_with("test \"");
+        inside = is_test && !line.trim_end().ends_with('}');
+        if is_test { "\n" } else { line }
+    });
+    lines.collect()
 }
 
 #[cfg(test)]
@@ -57,6 +73,6 @@ mod tests {
         let files = folders.flat_map(|folder| fs::read_dir(folder.unwrap().path()).unwrap());
         let on_disk: BTreeSet<String> =
             files.map(|file| file.unwrap().path().display().to_string()).collect();
-        assert_eq!(on_disk, super::files().map(|file| file.name).collect());
+        assert_eq!(on_disk, super::files(super::Tests::Kept).map(|file| file.name).collect());
     }
 }

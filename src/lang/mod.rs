@@ -8,6 +8,7 @@ mod program;
 mod source;
 
 pub use ast::{Given, Operator, Verdict};
+pub use builtin::Tests;
 pub use program::{
     Builtin, Case, Expr, Let, Level, Limit, Op, Over, Program, Property, Reduction, Setting,
     Signature, Target, Template, Test, TimeReduction, Type,
@@ -25,11 +26,14 @@ pub enum BuiltIns {
 }
 
 /// Checks the user's files on top of the built-in ones. Fails with every error, rendered.
-pub fn compile(user_files: Vec<SourceFile>, built_ins: BuiltIns) -> Result<Program, Vec<String>> {
-    let files: Vec<SourceFile> = builtin::files().chain(user_files).collect();
+pub fn compile(
+    user_files: Vec<SourceFile>,
+    built_ins: BuiltIns,
+    tests: Tests,
+) -> Result<Program, Vec<String>> {
+    let files: Vec<SourceFile> = builtin::files(tests).chain(user_files).collect();
     let (mut items, mut errors) = (Vec::new(), Vec::new());
-    for (index, file) in files.iter().enumerate() {
-        let (parsed, failed) = parse::parse(index, &file.text);
+    for (file, (parsed, failed)) in files.iter().zip(parse::parse_all(&files)) {
         items.extend(parsed.into_iter().map(|item| (file.origin, item)));
         errors.extend(failed);
     }

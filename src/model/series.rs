@@ -165,6 +165,17 @@ impl Timed {
 
     /// A counter's count in `window`, and the seconds of it that have samples.
     pub fn count(&self, window: Span) -> (f64, f64) {
+        if window.shared(self.span()) == self.span() {
+            // Eight running sums, so that the loop is vectorised. A gap makes the total NaN.
+            let (chunks, rest) = self.values.as_chunks::<8>();
+            let lanes = chunks
+                .iter()
+                .fold([0.0; 8], |sums, chunk| std::array::from_fn(|lane| sums[lane] + chunk[lane]));
+            let total: f64 = lanes.iter().chain(rest).sum();
+            if !total.is_nan() {
+                return (total, self.span().seconds());
+            }
+        }
         self.within(window).fold((0.0, 0.0), |(count, seconds), (value, length, overlap)| {
             let part = if overlap == length { value } else { value * overlap / length };
             (count + part, seconds + overlap)
@@ -173,11 +184,7 @@ impl Timed {
 
     /// The share of its span that has samples.
     pub fn coverage(&self) -> f64 {
-        if self.values.iter().any(|value| value.is_nan()) {
-            self.count(Span::ALL).1 / self.span().seconds()
-        } else {
-            1.0
-        }
+        self.count(Span::ALL).1 / self.span().seconds()
     }
 
     /// A gauge's time-weighted mean in `window`.

@@ -52,7 +52,16 @@ impl<'a> Decoder<'a> {
         self.bytes(N)?.try_into().ok()
     }
 
+    #[inline]
     pub fn number(&mut self) -> Option<u64> {
+        // Most numbers take one byte or two, at random: tell which without a branch.
+        if let [low, high, ..] = *self.0
+            && low & high < 0x80
+        {
+            let more = low >> 7;
+            self.0 = &self.0[1 + usize::from(more)..];
+            return Some(u64::from(low & 0x7f) | (u64::from(high * more) << 7));
+        }
         let mut value = 0;
         for (index, &byte) in self.0.iter().take(10).enumerate() {
             value |= u64::from(byte & 0x7f) << (7 * index);

@@ -226,7 +226,9 @@ impl Series {
         if self.values.is_empty() {
             self.first = interval;
         }
-        self.values.resize(interval - self.first, f64::NAN);
+        if self.first + self.values.len() != interval {
+            self.values.resize(interval - self.first, f64::NAN);
+        }
         self.values.push(value * self.scale);
     }
 }

@@ -29,7 +29,7 @@ fn timed(command: &mut Command, runs: usize) -> (Duration, Ran) {
     results.swap_remove(runs / 2)
 }
 
-/// 250 root ports with a drive each, padded to the 70 lines that `lspci -vvv` prints for a function.
+/// A server's 500 functions: 24 drives, their root ports, and the processors' own, of 70 lines each.
 fn small_diagnosis() {
     let example = |name: &str| {
         std::fs::read_to_string(project().join("examples/pcie-link").join(name)).unwrap()
@@ -37,14 +37,15 @@ fn small_diagnosis() {
     let padding =
         "\t\tUESta:\tDLP- SDES- TLP- FCP- CmpltTO- CmpltAbrt- UnxCmplt- RxOF-\n".repeat(60);
     let pair = example("lspci.txt").replace("\t\tLnkSta", &format!("{padding}\t\tLnkSta"));
-    let dump: String = (0..250)
-        .map(|domain| {
-            pair.replace("\n3a:", &format!("\n{domain:04x}:3a:"))
-                .replace("\n3b:", &format!("\n{domain:04x}:3b:"))
-        })
-        .collect();
+    let drives = (0..24).map(|domain| {
+        pair.replace("\n3a:", &format!("\n{domain:04x}:3a:"))
+            .replace("\n3b:", &format!("\n{domain:04x}:3b:"))
+    });
+    let others = (0..452)
+        .map(|domain| format!("{domain:04x}:7f:00.0 System peripheral: Example\n{padding}"));
+    let dump: String = drives.chain(others).collect();
     let folder = Folder::with(&[("fio.txt", &example("fio.txt")), ("lspci.txt", &dump)]);
-    for arguments in ["rules list", "diagnose fio.txt lspci.txt"] {
+    for arguments in ["diagnose fio.txt", "diagnose fio.txt lspci.txt"] {
         println!("xio {arguments}: {:.1?}", timed(&mut command(folder.path(), arguments), 31).0);
     }
 }

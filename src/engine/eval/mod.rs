@@ -12,6 +12,8 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use indexmap::IndexSet;
+
 pub use column::Column;
 pub use context::Variables;
 pub use value::{Sources, Trace, Value};
@@ -31,7 +33,7 @@ pub struct Evaluator<'p> {
     whole: Rc<Frame>,
     frames: Cell<usize>,
     /// Text travels in columns as its index here.
-    texts: RefCell<(Vec<Rc<str>>, HashMap<Rc<str>, usize>)>,
+    texts: RefCell<IndexSet<Box<str>>>,
 }
 
 impl<'p> Evaluator<'p> {
@@ -65,13 +67,8 @@ impl<'p> Evaluator<'p> {
     }
 
     pub fn text(&self, text: &str) -> Value {
-        let (list, indices) = &mut *self.texts.borrow_mut();
-        let index = indices.get(text).copied().unwrap_or_else(|| {
-            let text: Rc<str> = text.into();
-            list.push(Rc::clone(&text));
-            indices.insert(text, list.len() - 1);
-            list.len() - 1
-        });
+        let mut texts = self.texts.borrow_mut();
+        let index = texts.get_index_of(text).unwrap_or_else(|| texts.insert_full(text.into()).0);
         Value::plain(index as f64)
     }
 

@@ -13,8 +13,7 @@ impl<'p> Evaluator<'p> {
             (Type::Text, _) => self
                 .texts
                 .borrow()
-                .0
-                .get(number as usize)
+                .get_index(number as usize)
                 .map_or(Shown::Unknown, |text| Shown::Text(text.to_string())),
             (Type::Entity(_), Some(entity)) => Shown::Text(self.run.key(entity).id()),
             _ => Shown::Quantity(Quantity { value: number, unit: ty.unit().unwrap_or_default() }),

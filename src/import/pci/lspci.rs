@@ -1,5 +1,7 @@
 //! `lspci -vv`, with or without names, domains and hex dumps.
 
+use std::collections::HashSet;
+
 use super::{Function, LinkState, PortType, add_functions, config};
 use crate::import::number::{after, number_after, plain};
 use crate::import::{ParseError, Runs, numbered};
@@ -54,10 +56,10 @@ fn class_code(class: &str) -> Option<u16> {
 pub fn read(text: &str) -> Runs {
     let mut capture = Capture::new("lspci");
     let mut functions: Vec<(PciAddress, Function)> = Vec::new();
-    let (mut register, mut space) = ("", Vec::new());
+    let (mut register, mut space, mut seen) = ("", Vec::new(), HashSet::new());
     for (number, line) in numbered(text) {
         if let Some((address, class, description)) = header(line) {
-            if functions.iter().any(|function| function.0 == address) {
+            if !seen.insert(address) {
                 let help =
                     "keep one listing of each device in a file: the one taken during the run";
                 return Err(ParseError::at(

@@ -209,10 +209,9 @@ impl<'a> Checker<'a> {
                         .label("this does not add up over time"),
                 )),
             },
-            Builtin::Lookup if arguments.len() % 2 == 0 => Err(self.report(Diagnostic::new(
-                place,
-                "`lookup` takes a value, then pairs of a key and a result",
-            ))),
+            Builtin::Lookup if arguments.len().is_multiple_of(2) => Err(self.report(
+                Diagnostic::new(place, "`lookup` takes a value, then pairs of a key and a result"),
+            )),
             Builtin::Lookup => {
                 all(
                     "compare {} with {}",

@@ -4,11 +4,13 @@ mod expr;
 mod item;
 mod syntax_error;
 
+use std::ops::Range;
+
 use pest::Parser as _;
 use pest::iterators::{Pair, Pairs};
 
 use super::ast::{Item, Name};
-use super::source::{Diagnostic, Place};
+use super::source::{Diagnostic, Place, SourceFile};
 
 /// The deepest that brackets, and expressions inside expressions, may nest.
 const MAX_NESTING: usize = 64;
@@ -20,7 +22,23 @@ struct Grammar;
 type Parsed<T> = Result<T, Box<Diagnostic>>;
 
 /// The items that could be read, and the errors in the others.
-pub fn parse(file: usize, text: &str) -> (Vec<Item>, Vec<Diagnostic>) {
+type Outcome = (Vec<Item>, Vec<Diagnostic>);
+
+/// Parsing is most of a small diagnosis, so a second thread takes the first half of the files.
+pub fn parse_all(files: &[SourceFile]) -> Vec<Outcome> {
+    let part = |range: Range<usize>| {
+        range.map(|index| parse(index, &files[index].text)).collect::<Vec<_>>()
+    };
+    let middle = files.len() / 2;
+    std::thread::scope(|scope| {
+        let helper = std::thread::Builder::new().spawn_scoped(scope, || part(0..middle));
+        let second = part(middle..files.len());
+        let first = helper.ok().and_then(|helper| helper.join().ok());
+        first.unwrap_or_else(|| part(0..middle)).into_iter().chain(second).collect()
+    })
+}
+
+fn parse(file: usize, text: &str) -> Outcome {
     let (mut items, mut errors) = (Vec::new(), Vec::new());
     match Grammar::parse(Rule::file, text) {
         Ok(pairs) => {

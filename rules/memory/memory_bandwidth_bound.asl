@@ -3,7 +3,7 @@ const BEYOND_PEAK = 135%;
 
 /// DRAM traffic is near the sustainable peak of the sockets in use, for the busy part of the run.
 property memory_bandwidth_bound (Socket s) {
-  topic: "DRAM";
+  topic: "DRAM bandwidth";
   source: "Intel MLC's loaded-latency curves, which turn sharply upwards past 80% of the peak.";
   how: """
     {% if not load %}sudo pcm-memory during the run{% if not host.peak_bandwidth %}, and Intel MLC or STREAM{% endif %}

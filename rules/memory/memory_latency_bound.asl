@@ -2,7 +2,9 @@
 const STALLED = 20%;
 /// With no peak known, fewer lines in flight than this on each core leave bandwidth to spare.
 const FEW_LINES = 2;
-/// With one known, traffic under this share of it does.
+/// More cores than this can fill DRAM with prefetches that their demand misses do not show.
+const FEW_CORES = 6;
+/// With a peak known, traffic under this share of it does.
 const DRAM_SPARE = 50%;
 /// Without stall counts: misses must be able to fill this much of the time, at this low an IPC.
 const MISS_TIME = 50%;
@@ -11,9 +13,12 @@ const LOW_IPC = 0.7;
 /// The cores stall on memory while bandwidth is to spare. By Little's Law, bandwidth x latency
 /// gives the cache lines in flight, and they are far fewer than the peak needs.
 property memory_latency_bound (Cores c) {
-  topic: "DRAM";
+  topic: "memory latency";
   source: "Little's Law, as in Shalf, Memory Subsystem Performance and QuadCore Predictions (NERSC, 2007).";
-  how: "perf stat -e cycles,instructions,LLC-load-misses";
+  how: """
+    {% if lines %}sudo pcm-memory during the run, and Intel MLC: these stalls may be latency or bandwidth
+    {% else %}perf stat -e cycles,instructions,LLC-load-misses{% endif %}
+  """;
 
   let dram = when_busy(host.dram_bandwidth);
       // Demand misses leave out prefetches, so DRAM's own count is better.
@@ -23,7 +28,9 @@ property memory_latency_bound (Cores c) {
       bandwidth = dram ?? rate(c.dram_accesses) * CACHE_LINE;
       lines_needed = lines_in_flight(host.peak_bandwidth, MEMORY_LATENCY, CACHE_LINE);
       ratio peak_used = DRAM_USED ?? bandwidth / host.peak_bandwidth;
-      spare = DRAM_USED < DRAM_SPARE ?? (lines < FEW_LINES and (peak_used < DRAM_SPARE ?? true));
+      unseen_prefetches = not known(dram) and rate(c.busy_time) > FEW_CORES ?? false;
+      spare = DRAM_USED < DRAM_SPARE
+        ?? (lines < FEW_LINES and (peak_used < DRAM_SPARE ?? true) and (if unseen_prefetches then unknown else true));
       ratio miss_time = c.dram_accesses * latency / c.busy_time;
       ratio stalled = c.dram_bound ?? min(miss_time, 1 - c.ipc / 2, c.memory_bound ?? 1);
       working = c.working ?? true;
@@ -70,6 +77,10 @@ property memory_latency_bound (Cores c) {
     given c.cycles = 30 G, c.l3_miss_stall_cycles = 18 G, c.llc_load_misses = 70 M, c.duration = 10 s;
     given Socket.dram_bandwidth = 90 GB/s, Socket.peak_bandwidth = 100 GB/s;
     expect passes;
+  }
+  test "sixty stalled cores may have filled DRAM" {
+    given c.cycles = 1800 G, c.l3_miss_stall_cycles = 1200 G, c.llc_load_misses = 3 G, c.duration = 10 s;
+    expect not checked;
   }
   test "few stalls" {
     given c.cycles = 30 G, c.l3_miss_stall_cycles = 5 G, c.llc_load_misses = 20 M, c.duration = 10 s;

@@ -87,7 +87,8 @@ function link_capacity(PciDevice l, Job j) =
 /// More payload than the wire has bits never crossed this link: it was cached, or the join is wrong.
 function link_load_possible(PciDevice l, Job j) = link_load(l, j) <= pcie_raw(l.link_speed, l.link_width);
 function link_full(PciDevice l, Job j) =
-  if link_load_possible(l, j) then link_load(l, j) >= LINK_FULL * link_capacity(l, j) else unknown;
+  if link_load_possible(l, j) then link_load(l, j) >= LINK_FULL * link_capacity(l, j) and not (j.at_requested_rate ?? false)
+  else unknown;
 /// How full it is, times the share of the run in which it is full.
 function link_severity(PciDevice l, Job j) =
   min(link_load(l, j) / link_capacity(l, j), 1) * share_of_time(link_used(l, j) >= LINK_FULL);

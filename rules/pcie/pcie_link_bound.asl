@@ -36,7 +36,7 @@ property pcie_link_bound (PciDevice l, Job j in l.jobs) {
   """;
   advice: """
     It carries {{ load }} {{ "to the host" if towards_host else "to the device" }}; Gen{{ l.generation }} x{{ l.link_width }}
-    leaves about {{ capacity }} after packet overheads{% if not l.max_payload %}, taking a payload size of {{ l.payload }}{% endif %}.
+    leaves {% if load | number > capacity | number %}no more{% else %}about {{ capacity }}{% endif %} after packet overheads{% if not l.max_payload %}, taking a payload size of {{ l.payload }}{% endif %}.
     {% if slot_limits %}
     Try: move it to a slot that gives the Gen{{ best_generation }} x{{ l.max_link_width }} that it can do.
     {% elif shared %}

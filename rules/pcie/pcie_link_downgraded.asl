@@ -50,7 +50,7 @@ property pcie_link_downgraded (PciDevice l, Job j in l.jobs) {
     The link{% if l.description and not l.disks %} of {{ l.description }}{% endif %} trained at Gen{{ l.generation }} x{{ l.link_width }};
     {{ "both ends" if port_known else "the device" }} can do Gen{{ expected_generation }} x{{ l.expected_width }}.
     {% if not port_known %}The port above it is not in the input, and may offer no more.{% endif %}
-    {% if full %}It carries {{ load }}, where about {{ capacity }} is possible.
+    {% if full %}It carries {{ load }}, {% if load | number > capacity | number %}all that it can{% else %}where about {{ capacity }} is possible{% endif %}.
     {% elif port_starved %}That is less than its ports' {{ l.line_rate }}.
     {% else %}Nothing here shows that the lost capacity is needed.{% endif %}
     Try: {% if narrow %}reseat the device and check the slot's bifurcation{% else %}check the slot's speed setting in the firmware, and any riser or cable{% endif %}, then confirm with

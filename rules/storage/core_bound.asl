@@ -8,7 +8,8 @@ property core_bound (Job j) {
   topic: "benchmarks";
   source: "A thread that sleeps for I/O cannot reach 90% of a CPU unless its own work is the limit.";
   how: """
-    {% if j.polls %}the poller's busy share, as --set poll_busy=95%
+    {% if may_poll %}its command line, saved with the report: it may have been polling
+    {% elif j.polls %}the poller's busy share, as --set poll_busy=95%
     {% elif j %}the submitter's CPU use, as --set cpu_busy=95%
     {% else %}{{ HOW_BENCHMARK }}{% endif %}
   """;
@@ -19,8 +20,10 @@ property core_bound (Job j) {
       per_request = busy * j.threads / j.iops;
       crowded = busy < CORE_FULL;
       cpus = usable_cpus();
+      // No request takes this much work: without the options, it may have been spinning.
+      may_poll = not known(j.direct) and j.in_flight < 1.5 * j.threads and per_request > 20 us + j.request_size / 1 GB/s ?? false;
   in
-  condition: (busy >= CORE_FULL or cpus_full(j)) and (device_used < AT_RATING ?? true);
+  condition: (if may_poll then unknown else busy >= CORE_FULL or cpus_full(j)) and (device_used < AT_RATING ?? true);
   confidence: if known(device_used) then 1 else 0.8;
   severity: if crowded then busy * j.threads / cpus else busy;
   gain: 1 / device_used;
@@ -43,6 +46,10 @@ property core_bound (Job j) {
   test "eight threads on two CPUs" {
     given j.cpu_busy = 24%, j.threads = 8, host.cpus = 2;
     expect holds and near(severity, 0.96, 0.1%) and not known(gain);
+  }
+  test "90 us of CPU for one request looks like polling" {
+    given j.cpu_busy = 99%, j.threads = 1, j.iops = 11k IOPS, j.latency = 90 us, j.request_size = 4 KiB;
+    expect not checked;
   }
   test "CPU to spare" {
     given j.cpu_busy = 80%, j.threads = 1;

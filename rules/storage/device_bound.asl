@@ -8,7 +8,12 @@ const CORE_FULL = 90%;
 property device_bound (Disk d, Job j in d.jobs) {
   topic: "drives";
   source: "Taylor et al., Platform Performance Analysis for I/O-intensive Applications (SNIA SDC): compare with the data sheet first.";
-  how: "its rating, as --set rated_iops=460k or rated_bandwidth=3.2GB/s, or runs at several queue depths";
+  how: """
+    {% if absurd %}its real rating: it delivers {{ used }} of the one given, so check the unit (MB/s is bytes, Mb/s bits)
+    {% elif d.rated_iops %}its rating for large requests, as --set rated_bandwidth=3.2GB/s
+    {% elif d.rated_bandwidth %}its rating for small requests, as --set rated_iops=460k
+    {% else %}its rating, as --set rated_iops=460k or rated_bandwidth=3.2GB/s, or runs at several queue depths{% endif %}
+  """;
   tags: limits;
   applies: d.in_use;
 
@@ -19,14 +24,15 @@ property device_bound (Disk d, Job j in d.jobs) {
       rated_iops = iops / used;
       rated_bandwidth = bandwidth / used;
       beyond = used > 150%;
+      absurd = used > 400% ?? false;
       link_is_full = (exists l in d.links such that l.has_link and link_full(l, j)) ?? false;
       name = if d.id == "disk" then "The device" else d.id;
   in
 
   evidence rating {
-    when: used >= AT_RATING;
+    when: used >= AT_RATING and not absurd;
     condition: true;
-    confidence: if beyond then 0.5 else 1;
+    confidence: if beyond then 0.25 else 1;
     severity: min(used, 1) * share_of_time(rating_used(d, j) >= AT_RATING);
     explains: pcie_link_bound on d.pci;
     title: "{{ name }} is at its rated {{ 'IOPS' if by_iops else 'bandwidth' }}";
@@ -35,7 +41,7 @@ property device_bound (Disk d, Job j in d.jobs) {
       {%- else %}{{ bandwidth }}, {{ used }} of its rated {{ rated_bandwidth }}{% endif %}.
       {% if beyond %}That is far beyond it: check the rating, and that no cache answered.{% endif %}
       {% if j.sweep.levels_off %}The rate levels off at a depth of {{ j.sweep.knee }}.{% endif %}
-      Tuning the host will not add to it.
+      {{ "Its PCIe link is full too, so more needs both to change." if link_is_full else "Tuning the host will not add to it." }}
       Try: spread the load over more drives or a faster one{% if by_iops %}, or move more data in each request{% endif %}.
     """;
   }
@@ -54,6 +60,7 @@ property device_bound (Disk d, Job j in d.jobs) {
     """;
   }
   evidence room {
+    when: not absurd;
     condition: used >= AT_RATING;
     confidence: 1;
     severity: 0;
@@ -73,6 +80,14 @@ property device_bound (Disk d, Job j in d.jobs) {
     given d.bytes_read = [0, 0, 3 GB, 3 GB], d.bytes_written = [0, 0, 0, 0], run.rated_bandwidth = 3 GB/s;
     given d.reads = [0, 0, 3k, 3k], d.writes = [0, 0, 0, 0];
     expect holds and severity == 0.5 and not by_iops;
+  }
+  test "a rating in the wrong unit" {
+    given d.jobs.bandwidth = 3.3 GB/s, d.rated_bandwidth = 3400 Mb/s;
+    expect not checked;
+  }
+  test "rated IOPS say nothing of large requests" {
+    given d.jobs.iops = 53k IOPS, d.jobs.request_size = 128 KiB, d.rated_iops = 1M IOPS;
+    expect not checked;
   }
   test "four fifths of the rating" {
     given d.jobs.iops = 370k IOPS, d.rated_iops = 460k IOPS;

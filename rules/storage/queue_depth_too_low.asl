@@ -40,6 +40,17 @@ property queue_depth_too_low (Job j) {
       Try: go on doubling --iodepth.
     """;
   }
+  evidence depth_not_reached {
+    when: shallow and not j.synchronous and j.depth >= 2 and (j.direct ?? true) ?? false;
+    condition: has_room;
+    confidence: 0.6;
+    severity: UNSIZED_SEVERITY;
+    unsized: "the command line or job file, saved with the report";
+    advice: """
+      A depth of {{ j.depth }} was asked for, but {{ j.iops }} x {{ j.latency }} is only {{ j.in_flight }} in flight.
+      Try: look for a rate limit (rate_iops, thinktime), or for buffered I/O, which cannot be queued.
+    """;
+  }
   evidence large_or_slow {
     when: doubtful and (requests_reach_device or seen_by_disk or probably_direct);
     condition: shallow and has_room;
@@ -71,6 +82,10 @@ property queue_depth_too_low (Job j) {
   test "the submitter's CPU caps the gain" {
     given j.iops = 12500 IOPS, j.latency = 80 us, j.direct = true, j.cpu_busy = 10%, j.disks.rated_iops = 500k IOPS;
     expect holds and near(gain, 10, 0.1%);
+  }
+  test "a depth that was asked for and not reached" {
+    given j.iops = 10k IOPS, j.latency = 85 us, j.engine = "io_uring", j.depth = 32;
+    expect holds and level == "medium";
   }
   test "two in flight" {
     given j.iops = 25k IOPS, j.latency = 80 us, j.direct = true;

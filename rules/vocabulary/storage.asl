@@ -21,6 +21,11 @@ entity Job {
   fact threads: count;
   /// It asked for a rate, or to pause between requests.
   fact paced: bool;
+  /// The rate that it asked for, over all its threads.
+  fact requested_iops: IOPS;
+  fact requested_bandwidth: B/s;
+  /// It flushes after this many writes; 0 for never.
+  fact flush_every: count;
   /// It spins for completions, so it is always 100% busy.
   fact polls: bool;
   /// The error number that it ended with.
@@ -68,6 +73,7 @@ entity Job {
   /// Its engine has one request in flight a thread, whatever depth is asked for.
   derived synchronous: bool = engine == "psync" or engine == "sync" or engine == "vsync"
     or engine == "pvsync" or engine == "pvsync2" or engine == "mmap";
+  derived at_requested_rate: bool = iops >= 95% * requested_iops or bandwidth >= 95% * requested_bandwidth ?? false;
   derived random: bool = pattern == "randread" or pattern == "randwrite" or pattern == "randrw";
   derived mostly_reads: bool = read_bandwidth >= write_bandwidth;
   /// A sweep is judged once, by its deepest job.
@@ -161,6 +167,11 @@ function iops_used(Disk d, Job j) =
   share_of(read_iops(d, j), d.rated_read_iops) + share_of(write_iops(d, j), d.rated_write_iops);
 function bandwidth_used(Disk d, Job j) =
   share_of(read_bandwidth(d, j), d.rated_read_bandwidth) + share_of(write_bandwidth(d, j), d.rated_write_bandwidth);
+/// Data sheets give IOPS for requests up to this size, and bandwidth for larger ones.
+const RATED_REQUEST = 16 KiB;
+/// One rating alone shows room only for requests of its own kind.
+function alone(ratio used, bool fits) = if used >= AT_RATING or (fits ?? true) then used else unknown;
 /// How much of its rating a disk delivers, by whichever rating is nearer.
-function rating_used(Disk d, Job j) =
-  max(iops_used(d, j), bandwidth_used(d, j)) ?? iops_used(d, j) ?? bandwidth_used(d, j);
+function rating_used(Disk d, Job j) = max(iops_used(d, j), bandwidth_used(d, j))
+  ?? alone(iops_used(d, j), j.request_size <= RATED_REQUEST)
+  ?? alone(bandwidth_used(d, j), j.request_size >= RATED_REQUEST);

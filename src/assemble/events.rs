@@ -78,9 +78,9 @@ impl Builder<'_> {
             self.note(format!("{source} has no times: each sample is taken to be 1 s, or use --set sample_interval=2s."));
             return events.to_vec();
         };
-        if given("sample_interval").is_none() && axis.len() > 1 {
+        if given("sample_interval").is_none() && step != 1.0 {
             let step = Quantity { value: step, unit: Unit::SECONDS };
-            self.note(format!("{source} has no times: the given duration makes each of its {} samples {step}, or use --set sample_interval=1s.", axis.len()));
+            self.note(format!("{source} has no times: its {} sample(s) are taken to fill the given duration, at {step} each. If they do not, use --set sample_interval=1s.", axis.len()));
         }
         let axis = Axis::regular(axis.len(), step);
         let retime = |mut event: Reading| {

@@ -113,6 +113,13 @@ impl Builder<'_> {
             self.note(format!(
                 "{called} is taken to be {address}, the only NVMe drive in {listing}."
             ));
+        } else if drives.len() == disks.len() && drives.len() == controllers.len() {
+            // Whatever the order, the links that they share carry the same load.
+            disks
+                .iter()
+                .zip(&drives)
+                .for_each(|(&disk, &drive)| self.link(disk, "pci", drive, Certainty::Assumed));
+            self.note(format!("{called} are taken to be the NVMe drives in {listing}, in order. If the order differs: --set {name}.pci=ADDRESS"));
         } else {
             self.note(format!("{called} could be any NVMe drive in {listing} ({}). To check its link, say which: --set {name}.pci={address}", self.ids(&drives)));
         }

@@ -27,6 +27,7 @@ pub fn files(tests: Tests) -> impl Iterator<Item = SourceFile> {
         "events/pcm.asl",
         "models/pcie.asl",
         "models/memory.asl",
+        "storage/benchmark_failed.asl",
         "storage/core_bound.asl",
         "storage/device_bound.asl",
         "storage/page_cache_measured.asl",

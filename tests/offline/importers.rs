@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Folder, Json, assert_near};
+use crate::support::{Folder, Json, assert_near, link_example};
 
 fn metrics(text: &str) -> Json {
     Folder::with(&[("input", text)]).xio("metrics input --format json").exits(0).json()
@@ -120,14 +120,37 @@ fn bad_input_gets_its_file_and_line() {
 
 #[test]
 fn several_drives_are_never_guessed_between() {
-    let example = |name: &str| {
-        std::fs::read_to_string(crate::support::project().join("examples/pcie-link").join(name))
-            .unwrap()
-    };
-    let two = example("lspci.txt")
+    let two = link_example("lspci.txt")
         + "\n"
-        + &example("lspci-small-payload.txt").replace("3a", "5a").replace("3b", "5b");
-    let folder = Folder::with(&[("fio.txt", &example("fio.txt")), ("lspci.txt", &two)]);
+        + &link_example("lspci-small-payload.txt").replace("3a", "5a").replace("3b", "5b");
+    let folder = Folder::with(&[("fio.txt", &link_example("fio.txt")), ("lspci.txt", &two)]);
     folder.xio("diagnose fio.txt lspci.txt --fail-on medium").exits(0).says("--set nvme0n1.pci=");
     folder.xio("diagnose fio.txt lspci.txt --fail-on high --set nvme0n1.pci=3b:00.0").exits(1);
+}
+
+#[test]
+fn status_snapshots_are_one_run_and_repeats_are_several() {
+    let document = |end: u32, runtime: u32| {
+        let text = fio_json(&[("a", 0, 1, 1000.0)])
+            .replace("\"runtime\": 10000", &format!("\"runtime\": {runtime}"));
+        text.replacen('{', &format!("{{\"timestamp_ms\": {end},"), 1)
+    };
+    let snapshots = metrics(&(document(9400, 400) + &document(9900, 900)));
+    assert_eq!(
+        (snapshots.metric("job:a", "duration"), snapshots.row("job:a#2", "duration")),
+        (0.9, None)
+    );
+    assert_eq!(
+        metrics(&(document(9400, 400) + &document(9900, 400))).metric("job:a#2", "duration"),
+        0.4
+    );
+}
+
+#[test]
+fn a_job_at_the_rate_it_asked_for_is_not_held_back_by_its_link() {
+    let folder = Folder::with(&[
+        ("fio.txt", &link_example("fio.txt").replace("--direct=1", "--direct=1 --rate=3200m")),
+        ("lspci.txt", &link_example("lspci.txt")),
+    ]);
+    folder.xio("diagnose fio.txt lspci.txt --fail-on medium").exits(0);
 }

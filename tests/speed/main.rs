@@ -9,7 +9,7 @@ mod support;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use support::{Folder, Ran, command, project};
+use support::{Folder, Ran, command, link_example};
 
 fn main() {
     small_diagnosis();
@@ -31,12 +31,9 @@ fn timed(command: &mut Command, runs: usize) -> (Duration, Ran) {
 
 /// A server's 500 functions: 24 drives, their root ports, and the processors' own, of 70 lines each.
 fn small_diagnosis() {
-    let example = |name: &str| {
-        std::fs::read_to_string(project().join("examples/pcie-link").join(name)).unwrap()
-    };
     let padding =
         "\t\tUESta:\tDLP- SDES- TLP- FCP- CmpltTO- CmpltAbrt- UnxCmplt- RxOF-\n".repeat(60);
-    let pair = example("lspci.txt").replace("\t\tLnkSta", &format!("{padding}\t\tLnkSta"));
+    let pair = link_example("lspci.txt").replace("\t\tLnkSta", &format!("{padding}\t\tLnkSta"));
     let drives = (0..24).map(|domain| {
         pair.replace("\n3a:", &format!("\n{domain:04x}:3a:"))
             .replace("\n3b:", &format!("\n{domain:04x}:3b:"))
@@ -44,7 +41,7 @@ fn small_diagnosis() {
     let others = (0..452)
         .map(|domain| format!("{domain:04x}:7f:00.0 System peripheral: Example\n{padding}"));
     let dump: String = drives.chain(others).collect();
-    let folder = Folder::with(&[("fio.txt", &example("fio.txt")), ("lspci.txt", &dump)]);
+    let folder = Folder::with(&[("fio.txt", &link_example("fio.txt")), ("lspci.txt", &dump)]);
     for arguments in ["diagnose fio.txt", "diagnose fio.txt lspci.txt"] {
         println!("xio {arguments}: {:.1?}", timed(&mut command(folder.path(), arguments), 31).0);
     }

@@ -16,6 +16,11 @@ pub fn project() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
+/// A file of the example with a drive on half of its link.
+pub fn link_example(name: &str) -> String {
+    fs::read_to_string(project().join("examples/pcie-link").join(name)).unwrap()
+}
+
 /// A scratch folder. It is on the build's disk, since /tmp may be in memory.
 pub struct Folder(TempDir);
 

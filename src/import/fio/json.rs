@@ -4,11 +4,12 @@ use serde_json::Value;
 
 use super::{Direction, DiskStats, JobResult, Options, Report};
 use crate::import::ParseError;
+use crate::model::Span;
 
 pub const MARK: &str = "\"fio version\"";
 
 pub fn read(text: &str) -> Result<Vec<Report>, ParseError> {
-    let (mut reports, mut from, mut last_start) = (Vec::new(), 0, None);
+    let (mut reports, mut from, mut last_span) = (Vec::new(), 0, None);
     while let Some(mark) = text[from..].find(MARK).map(|offset| from + offset) {
         let start = text[from..mark].rfind('{').map_or(mark, |offset| from + offset);
         let line = text[..start].matches('\n').count();
@@ -29,17 +30,16 @@ pub fn read(text: &str) -> Result<Vec<Report>, ParseError> {
             )
         })?;
         from = (start + documents.byte_offset()).max(mark + MARK.len());
+        let span = span(&document);
         // With --status-interval, each document repeats the run so far.
-        let started = document["timestamp"]
-            .as_f64()
-            .zip(document["jobs"][0]["elapsed"].as_f64())
-            .map(|(now, elapsed)| (now - elapsed, elapsed));
-        if started.zip(last_start).is_some_and(|(new, old): ((f64, f64), (f64, f64))| {
-            (new.0 - old.0).abs() <= 1.0 && new.1 >= old.1 && old.1 > 1.0
+        if span.zip(last_span).is_some_and(|(new, old): (Span, Span)| {
+            new.start < old.end - old.seconds() / 2.0
+                && new.end >= old.end
+                && (new.start - old.start).abs() <= 1.0
         }) {
             reports.pop();
         }
-        last_start = started;
+        last_span = span;
         reports.push(report(&document).map_err(|field| {
             ParseError::at(
                 line + 1,
@@ -49,6 +49,28 @@ pub fn read(text: &str) -> Result<Vec<Report>, ParseError> {
         })?);
     }
     Ok(reports)
+}
+
+/// When the run that a document reports took place.
+fn span(document: &Value) -> Option<Span> {
+    let end = document["timestamp_ms"]
+        .as_f64()
+        .map(|time| time / 1e3)
+        .or(document["timestamp"].as_f64())?;
+    let jobs = document["jobs"].as_array()?;
+    let runtime = |job: &Value| {
+        job["read"]["runtime"]
+            .as_f64()
+            .unwrap_or(0.0)
+            .max(job["write"]["runtime"].as_f64().unwrap_or(0.0))
+            / 1e3
+    };
+    // `elapsed` counts every stage, but in whole seconds rounded up.
+    let seconds = jobs
+        .iter()
+        .map(|job| runtime(job).max(job["elapsed"].as_f64().unwrap_or(0.0) - 1.0))
+        .fold(0.0, f64::max);
+    Some(Span { start: end - seconds, end })
 }
 
 /// Fails with the name of a field that is missing.

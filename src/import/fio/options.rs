@@ -90,12 +90,24 @@ impl Options {
         if self.get("bssplit").or(self.get("bsrange")).or(self.get("kb_base")).is_some() {
             return None;
         }
-        let size = self.get("bs")?.to_lowercase();
+        self.size("bs")
+    }
+
+    /// One value with an optional binary prefix. `None` for a value for each direction.
+    pub fn size(&self, key: &str) -> Option<f64> {
+        let size = self.get(key)?.to_lowercase();
         let digits = size.trim_end_matches(char::is_alphabetic);
         let power = ["", "k", "m", "g"]
             .iter()
             .position(|prefix| *prefix == size[digits.len()..].trim_end_matches('b'))?;
         Some(plain(digits)? * 1024f64.powi(power as i32))
+    }
+
+    pub fn flush_every(&self) -> Option<f64> {
+        let every_write = self.is_on("sync") && self.get("sync") != Some("none");
+        let counts = ["fsync", "fdatasync"].into_iter().filter_map(|key| self.number(key));
+        let given = counts.chain(every_write.then_some(1.0)).find(|&count| count > 0.0);
+        given.or(self.complete.then_some(0.0))
     }
 
     /// The node of `numa_cpu_nodes=1` or of `numa_mem_policy=bind:1`, if it is one node.

@@ -83,6 +83,20 @@ fn add_stage(
     capture.flag(&job, "direct", shared(jobs, Options::direct));
     capture.flag(&job, "polls", jobs.iter().any(|job| job.options.polls()));
     capture.flag(&job, "paced", jobs.iter().all(|job| job.options.paced()));
+    for (name, option) in [("requested_iops", "rate_iops"), ("requested_bandwidth", "rate")] {
+        // The option holds for each thread and each direction.
+        let rate = |job: &JobResult| {
+            let directions =
+                [job.read, job.write].iter().filter(|direction| direction.iops > 0.0).count();
+            Some(
+                job.options.size(option).filter(|&rate| rate > 0.0)?
+                    * job.threads
+                    * directions as f64,
+            )
+        };
+        capture.number(&job, name, jobs.iter().map(rate).sum::<Option<f64>>());
+    }
+    capture.number(&job, "flush_every", shared(jobs, Options::flush_every));
     capture.number(&job, "depth", shared(jobs, Options::depth));
     capture.number(&job, "request_size", shared(jobs, Options::request_size));
     capture.number(&job, "cpu_node", shared(jobs, |options| options.node("numa_cpu_nodes")));

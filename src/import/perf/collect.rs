@@ -173,8 +173,16 @@ impl Current {
                 .into_series(&Axis::new(std::iter::once(0.0).chain(self.times).collect()), false)
         };
         drop_lone_modifiers(&mut capture.events);
-        let measured: BTreeSet<EntityKey> =
+        let mut measured: BTreeSet<EntityKey> =
             capture.events.iter().map(|event| event.entity.clone()).collect();
+        // Counts for each CPU or socket are summed into `all`.
+        if capture
+            .events
+            .iter()
+            .any(|event| event.entity.kind != kinds::CORES && event.name == "cycles")
+        {
+            measured.insert(EntityKey::new(kinds::CORES, EntityKey::ALL));
+        }
         for entity in &measured {
             capture.event(entity, "time elapsed", seconds, Unit::SECONDS);
         }

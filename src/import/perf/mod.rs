@@ -54,7 +54,8 @@ impl Scope {
         if !label.split('-').all(|part| numbered(part, &["S", "D", "CLS", "C", "N", "L", "ID"])) {
             return None;
         }
-        let entity = if numbered(label, &["S"]) {
+        // Uncore events by node are counted on one node of each socket.
+        let entity = if numbered(label, &["S", "N"]) {
             EntityKey::new(kinds::SOCKET, &label[1..])
         } else {
             EntityKey::new(kinds::CPU, label)

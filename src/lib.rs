@@ -34,7 +34,8 @@ mod store;
 pub use api::{Error, Inputs, Rules, diagnose};
 pub use lang::{BuiltIns, Level};
 pub use report::{
-    Colour, Detail, Evidence, Finding, Limit, NotChecked, Passed, Report, Subject, Value,
+    Colour, Detail, Evidence, Finding, Interval, Limit, NotChecked, Passed, Report, Site, Subject,
+    Value,
 };
 
 /// The `xio` program. It is here only for `main.rs`, and is not part of the library's interface.

@@ -49,6 +49,8 @@ property memory_latency_bound (Cores c) {
     confidence: 0.6;
   }
   severity: stalled * on_cpu;
+  explains: cpu_bound on Workload;
+  tags: startup;
   title: "The cores wait on memory latency, not on bandwidth";
   advice: """
     {% if c.dram_bound %}They stall on L3 misses for {{ stalled }} of their cycles

@@ -29,6 +29,7 @@ property pcie_link_bound (PciDevice l, Job j in l.jobs) {
   severity: link_severity(l, j);
   gain: if slot_limits then slot_gain else unknown;
   lifts: pcie_link;
+  explains: io_wait on Workload, tail_latency on j;
   silences: queue_depth_too_low on j, core_bound on j;
   title: """
     {% if shared %}The PCIe uplink that {{ l.served | length }} drives share is full

@@ -7,7 +7,7 @@ property benchmark_failed (Job j) {
   confidence: 1;
   severity: 0;
   level: medium;
-  silences: device_bound on j, core_bound, queue_depth_too_low, page_cache_measured,
+  silences: device_bound on j, core_bound, queue_depth_too_low, page_cache_measured, tail_latency, io_rate_limited, sync_writes,
     pcie_link_bound on j, pcie_tlp_overhead on j;
   title: "The benchmark failed with error {{ j.error }}";
   advice: """

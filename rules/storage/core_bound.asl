@@ -28,6 +28,8 @@ property core_bound (Job j) {
   severity: if crowded then busy * j.threads / cpus else busy;
   gain: 1 / device_used;
   lifts: submitter_cpu;
+  explains: cpu_bound on Workload, io_wait on Workload;
+  silences: load_imbalance on Workload;
   title: "{% if crowded %}The submitting threads have used up the CPUs{% else %}The submitting thread is out of CPU{% endif %}";
   advice: """
     {% if crowded %}{{ j.threads }} threads fill the {{ cpus }} CPUs that they may use

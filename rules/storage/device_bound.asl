@@ -65,7 +65,8 @@ property device_bound (Disk d, Job j in d.jobs) {
     confidence: 1;
     severity: 0;
   }
-  silences: queue_depth_too_low on j, core_bound on j;
+  explains: io_wait on Workload, tail_latency on j;
+  silences: queue_depth_too_low on Workload, io_rate_limited on j, queue_depth_too_low on j, core_bound on j;
 
   test "at its rated IOPS" {
     given d.jobs.read_iops = 450k IOPS, d.jobs.write_iops = 0, d.rated_iops = 460k IOPS;

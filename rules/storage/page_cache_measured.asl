@@ -45,7 +45,8 @@ property page_cache_measured (Job j) {
     confidence: if direct then 0.6 else 0.9;
     severity: 1;
   }
-  silences: device_bound on j, core_bound, queue_depth_too_low,
+  explains: cpu_bound on Workload, io_wait on Workload, page_fault_overhead on Workload;
+  silences: device_bound on j, tail_latency, core_bound, queue_depth_too_low,
     pcie_link_bound on j, pcie_tlp_overhead on j;
   title: "The benchmark measured {{ 'memory' if direct else 'the page cache' }}, not the disk";
   advice: """

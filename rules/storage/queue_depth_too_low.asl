@@ -64,7 +64,9 @@ property queue_depth_too_low (Job j) {
     confidence: if requests_reach_device or seen_by_disk then 0.9 else 0.7;
     severity: waiting;
     gain: 1 / device_used;
+    explains: tail_latency;
   }
+  explains: io_wait on Workload;
   title: "Only one request is in flight at a time";
   advice: """
     {{ j.iops }} x {{ j.latency }} is {{ j.in_flight }} in flight{% if j.disks | length > 1 %} over {{ j.disks | length }} disks{% endif %}, so the run measures the device's latency,
@@ -118,5 +120,45 @@ property queue_depth_too_low (Job j) {
   test "no latency" {
     given j.iops = 12500 IOPS, j.direct = true;
     expect not checked;
+  }
+}
+
+/// Read-ahead makes requests at least this large.
+const READ_AHEAD = 64 KiB;
+
+property queue_depth_too_low (Workload w) {
+  topic: "disk waits";
+  how: HOW_LIVE;
+  applies: count(Job) == 0;
+
+  let ratio waiting = (w.disk_wait_time + (w.page_wait_time ?? 0)) / w.span;
+      iops = sum_known(d.read_iops where d in w.disks);
+      size = sum_known(d.read_bandwidth where d in w.disks) / iops;
+      in_flight = rate(w.disk_wait_time + (w.page_wait_time ?? 0));
+      latency = in_flight / iops;
+      spinning = (forall d in w.disks such that d.rotational) and not (host.virtual ?? false) ?? false;
+  in
+  condition: waiting >= MUCH_WAITING and w.storage_read_bytes > w.storage_write_bytes and in_flight < SHALLOW_QUEUE
+    and size < READ_AHEAD and not spinning;
+  confidence: 0.9;
+  severity: waiting;
+  gain: speedup(waiting);
+  explains: io_wait;
+  where: disk_wait, page_wait;
+  title: "It waits for one small read at a time";
+  advice: """
+    It reads {{ size }} at a time and waits {{ latency }} for each, {{ iops }} in all. The device could serve many at once.
+    Try: read more in each call, announce reads ahead (posix_fadvise), or issue them from several threads or io_uring.
+  """;
+
+  test "random reads from one thread" {
+    given w.cpu_time = 2 s, w.disk_wait_time = 8 s, w.storage_read_bytes = 400 MB, w.storage_write_bytes = 0, run.duration = 10 s;
+    given w.experiment.disks.reads = 100 k, w.experiment.disks.bytes_read = 400 MB;
+    expect holds and severity == 0.8;
+  }
+  test "a large file, read in order" {
+    given w.cpu_time = 2 s, w.disk_wait_time = 8 s, w.storage_read_bytes = 4 GB, w.storage_write_bytes = 0, run.duration = 10 s;
+    given w.experiment.disks.reads = 10 k, w.experiment.disks.bytes_read = 4 GB;
+    expect passes;
   }
 }

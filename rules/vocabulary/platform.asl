@@ -8,6 +8,15 @@ entity Host {
   /// It is a guest of a hypervisor.
   fact virtual: bool;
   fact cpus: count;
+  fact page_size: B = 4 KiB;
+  /// Time in which some task waited (pressure stall information).
+  counter cpu_stall_time: s;
+  counter io_stall_time: s;
+  counter memory_stall_time: s;
+  /// Pages: taken back for lack of memory, read again soon after that, and read from swap.
+  counter reclaimed_pages: count;
+  counter refaults: count;
+  counter swap_ins: count;
   fact sockets: count = (if count(s in Socket with not s.is_total) > 0
     then count(s in Socket with not s.is_total) else unknown) ?? cpu_nodes;
   /// NUMA nodes that have CPUs.
@@ -138,6 +147,10 @@ entity Cpu {
   counter steal_time: s;
   /// The measured command was allowed to run on it.
   fact allowed: bool;
+  /// It was open to the workload's threads: to those that queued, if any did.
+  gauge usable: ratio;
+  counter device_interrupts: count;
+  fact busiest_interrupt: text;
 
   derived busy: ratio = 1 - rate(idle_time + iowait_time);
 }

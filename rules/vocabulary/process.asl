@@ -21,6 +21,26 @@ entity Process {
   /// The part that went to storage.
   counter storage_read_bytes: B;
   counter storage_write_bytes: B;
+
+  /// Its threads' time, as on a Workload.
+  counter ready_time: s;
+  counter turns: count;
+  counter computing_time: s;
+  counter io_call_time: s;
+  counter flush_call_time: s;
+  counter fault_time: s;
+  counter reclaim_time: s;
+  counter lock_call_time: s;
+  counter barrier_call_time: s;
+  counter disk_wait_time: s;
+  counter flush_wait_time: s;
+  counter async_wait_time: s;
+  counter page_wait_time: s;
+  counter lock_wait_time: s;
+  counter barrier_wait_time: s;
+  counter socket_wait_time: s;
+  counter sleep_time: s;
+  counter idle_time: s;
 }
 
 entity Thread {
@@ -29,6 +49,29 @@ entity Thread {
   fact name: text;
   counter user_time: s;
   counter system_time: s;
+  counter cpu_time: s = user_time + system_time;
+
+  /// Its time, as on a Workload.
+  counter ready_time: s;
+  counter turns: count;
+  counter computing_time: s;
+  counter io_call_time: s;
+  counter flush_call_time: s;
+  counter fault_time: s;
+  counter reclaim_time: s;
+  counter lock_call_time: s;
+  counter barrier_call_time: s;
+  counter disk_wait_time: s;
+  counter flush_wait_time: s;
+  counter async_wait_time: s;
+  counter page_wait_time: s;
+  counter lock_wait_time: s;
+  counter barrier_wait_time: s;
+  counter socket_wait_time: s;
+  counter sleep_time: s;
+  counter idle_time: s;
+
+  derived active_time: s = cpu_time + (ready_time ?? 0) + disk_wait_time + flush_wait_time + lock_wait_time;
 }
 
 /// What core counters were read for: a command with its children, some CPUs, or `all` of them.
@@ -41,8 +84,6 @@ entity Cores {
   counter context_switches: count;
   counter migrations: count;
   counter page_faults: count;
-  counter storage_read_bytes: B;
-  counter storage_write_bytes: B;
 
   counter cycles: cycles;
   counter instructions: count;

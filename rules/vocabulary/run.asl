@@ -6,12 +6,15 @@ const ASSUMED_JOIN_CONFIDENCE = 0.9;
 const ASSUMED_INTERVAL_CONFIDENCE = 0.9;
 /// The same for a counter that hardly ran. It rises to 1 for one that always did.
 const RARELY_COUNTED_CONFIDENCE = 0.7;
+/// The same for what is normal while a program starts, and holds only then.
+const START_UP_CONFIDENCE = 0.3;
 /// The severity of a finding that holds but cannot be sized.
 const UNSIZED_SEVERITY = 0.2;
 
 /// There is one in every run, and `run` names it.
 entity Experiment {
   one host: Host;
+  one workload: Workload inverse one experiment;
   /// The disks that the measured command had files open on.
   many disks: Disk;
 

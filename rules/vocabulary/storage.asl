@@ -62,7 +62,7 @@ entity Job {
   /// Requests and bytes that its disks saw while it ran.
   fact disk_reads: count;
   fact disk_writes: count;
-  fact disk_read_bytes: B = if count(Job) == 1 then sum(c.storage_read_bytes where c in Cores) else unknown;
+  fact disk_read_bytes: B = if count(Job) == 1 then run.workload.storage_read_bytes else unknown;
   fact disk_write_bytes: B = if count(Job) == 1 then sum(d.bytes_written where d in disks) else unknown;
 
   /// Requests in flight, by Little's Law.

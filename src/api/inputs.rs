@@ -3,11 +3,13 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::time::Duration;
 
 use super::{Error, files_under};
 use crate::assemble::Setting;
+use crate::engine::Timing;
 use crate::import::{self, FORMATS, MAX_INPUT_BYTES, ParseError};
-use crate::model::Capture;
+use crate::model::{Capture, Span};
 use crate::store;
 
 /// What to diagnose: recordings, other tools' output, and facts that no file holds.
@@ -16,6 +18,7 @@ pub struct Inputs {
     /// For each tool in each file, its runs.
     pub(super) sources: Vec<Vec<Capture>>,
     pub(super) settings: Vec<Setting>,
+    pub(super) timing: Timing,
 }
 
 impl Inputs {
@@ -86,6 +89,19 @@ impl Inputs {
             scale,
         });
         Ok(())
+    }
+
+    /// Judges only this part of the run, as `--from` and `--to` do.
+    pub fn select(&mut self, from: Option<Duration>, to: Option<Duration>) {
+        let seconds =
+            |time: Option<Duration>, open: f64| time.map_or(open, |time| time.as_secs_f64());
+        self.timing.span =
+            Span { start: seconds(from, Span::ALL.start), end: seconds(to, Span::ALL.end) };
+    }
+
+    /// Judges the run at this step, as `--window` does, and not between its change points.
+    pub fn window(&mut self, step: Duration) {
+        self.timing.window = Some(step.as_secs_f64());
     }
 
     fn note(&mut self, note: String) {

@@ -8,14 +8,17 @@ pub use error::Error;
 pub use inputs::Inputs;
 pub use rules::Rules;
 
-use crate::engine::{self, Overrides};
-use crate::model::Run;
+use crate::engine::{self, Overrides, Timing};
+use crate::import::ParseError;
+use crate::model::{Run, Span, significant};
 use crate::report::{Colour, Detail, Report};
+
+const MAX_WINDOWS: f64 = 2000.0;
 
 /// Checks every rule against the inputs, and ranks the findings.
 pub fn diagnose(rules: &Rules, inputs: &Inputs) -> Result<Report, Error> {
     let (runs, overrides) = prepare(rules, inputs)?;
-    Ok(Report::new(&engine::diagnose(&rules.program, &runs, &overrides))?)
+    Ok(Report::new(&engine::diagnose(&rules.program, &runs, &overrides, inputs.timing))?)
 }
 
 impl Report {
@@ -28,7 +31,46 @@ impl Report {
 /// The inputs as Runs, and the settings that are for constants.
 pub(crate) fn prepare(rules: &Rules, inputs: &Inputs) -> Result<(Vec<Run>, Overrides), Error> {
     let (overrides, facts) = rules.split_settings(&inputs.settings)?;
-    Ok((crate::assemble::assemble(&rules.program.vocabulary, &inputs.sources, &facts)?, overrides))
+    let mut runs = crate::assemble::assemble(&rules.program.vocabulary, &inputs.sources, &facts)?;
+    runs.iter_mut().try_for_each(|run| fit(inputs.timing, run))?;
+    Ok((runs, overrides))
+}
+
+/// Refuses a span or a step that the run has no samples for.
+fn fit(Timing { span, window }: Timing, run: &mut Run) -> Result<(), Error> {
+    let option = if span == Span::ALL { "--window" } else { "--from and --to" };
+    let refuse =
+        |message: String, help: &str| Err(Error::input(option, ParseError::new(message, help)));
+    let (sampled, chosen) = match run.span() {
+        _ if span == Span::ALL && window.is_none() => return Ok(()),
+        Some(sampled) => (sampled, sampled.shared(span)),
+        None => {
+            return refuse(
+                "the inputs have no samples over time".into(),
+                "give a recording, or a tool's output with intervals",
+            );
+        }
+    };
+    let words = |span: Span| format!("{} to {} s", significant(span.start), significant(span.end));
+    if chosen.seconds() <= 0.0 {
+        return refuse(
+            format!("that is no part of the run, which has samples from {}", words(sampled)),
+            "give times from the start of the run, the earlier first",
+        );
+    }
+    if window.is_some_and(|step| chosen.seconds() / step > MAX_WINDOWS) {
+        return refuse(
+            format!("that makes more than {MAX_WINDOWS} windows"),
+            "use a longer --window, or narrow the run with --from and --to",
+        );
+    }
+    if span != Span::ALL {
+        run.notes.push(format!(
+            "Only {} is judged, except by figures that have no times, such as a benchmark's.",
+            words(chosen)
+        ));
+    }
+    Ok(())
 }
 
 /// The files under a folder, in order of name, leaving out hidden ones. Links to folders are not followed.

@@ -45,6 +45,7 @@ impl Builder<'_> {
             }
         }
         self.add_events(capture, &source);
+        self.run.stacks.extend(capture.stacks.clone());
         Ok(())
     }
 

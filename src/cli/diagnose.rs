@@ -3,13 +3,14 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::live::LiveOptions;
-use super::options::{Format, InputOptions, RuleOptions};
+use super::options::{Format, InputOptions, RuleOptions, moment, time};
 use super::{Failure, Status, print, tell};
 use crate::{Colour, Detail, Inputs, Level, Report, Rules};
 
@@ -34,6 +35,15 @@ pub struct Arguments {
     /// Exit with 1 if a finding reaches this level
     #[arg(long, value_name = "LEVEL", value_parser = level())]
     fail_on: Option<Level>,
+    /// Judge the run from this time on
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    from: Option<Duration>,
+    /// Judge the run up to this time
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    to: Option<Duration>,
+    /// Judge the run at this step, and not between its change points
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    window: Option<Duration>,
     /// Add the evidence, the limits and every check
     #[arg(long, short)]
     verbose: bool,
@@ -58,13 +68,11 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
         .collect::<Result<_, Failure>>()?;
     let rules = arguments.rules.load()?;
     let mut inputs = arguments.inputs.read()?;
+    inputs.select(arguments.from, arguments.to);
+    arguments.window.inspect(|&step| inputs.window(step));
     let live = &arguments.live;
     let mut status = Status::Done;
-    let report = if arguments.inputs.paths.is_empty()
-        || !live.command.is_empty()
-        || live.pid.is_some()
-        || live.duration.is_some()
-    {
+    let report = if arguments.inputs.paths.is_empty() || live.names_a_target() {
         rules.check_settings(&inputs)?;
         let mut recording = Vec::new();
         status = live.record(&mut recording, arguments.format)?;

@@ -2,12 +2,14 @@
 
 use std::io::{self, Read};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
 use super::Failure;
 use crate::import::MAX_INPUT_BYTES;
 use crate::lang::Tests;
+use crate::model::{Dimension, Quantity};
 use crate::{BuiltIns, Error, Inputs, Rules};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -68,4 +70,20 @@ impl InputOptions {
         }
         Ok(inputs)
     }
+}
+
+/// A bare number is seconds.
+pub fn moment(text: &str) -> Result<Duration, String> {
+    let time = Quantity::parse(text)
+        .filter(|time| time.unit.dimension == Dimension::TIME || text.parse::<f64>().is_ok());
+    let seconds = time.map(|time| time.value).filter(|seconds| (0.0..=1e8).contains(seconds));
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or_else(|| "expected a time, such as 500ms, 30s or 5min".into())
+}
+
+pub fn time(text: &str) -> Result<Duration, String> {
+    Some(moment(text)?)
+        .filter(|time| time.as_millis() > 0)
+        .ok_or_else(|| "expected at least 1ms".into())
 }

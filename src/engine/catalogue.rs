@@ -1,6 +1,6 @@
 //! What can be said of a rule with no data: what it needs, and the constants that `--set` can change.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use super::diagnosis::{Prose, Shown};
 use super::eval::{Evaluator, Overrides, Variables};
@@ -13,48 +13,15 @@ pub fn constants_of<'p>(
     program: &'p Program,
     properties: &[&'p Property],
 ) -> Vec<(&'p str, Shown)> {
-    let mut pending: Vec<&Expr> = Vec::new();
-    for property in properties {
-        pending.extend(
-            property
-                .signature
-                .lets
-                .iter()
-                .map(|definition| &definition.value)
-                .chain(&property.signature.applies),
-        );
-        for case in &property.cases {
-            pending.extend(
-                [&case.condition, &case.confidence, &case.severity]
-                    .into_iter()
-                    .chain(&case.when)
-                    .chain(&case.gain),
-            );
+    let constant = |expr: &Expr| {
+        if let Op::Constant(index) = expr.op {
+            Some((&program.constants[index].name, index))
+        } else {
+            None
         }
-    }
-    let (mut seen, mut used) = (HashSet::new(), BTreeSet::new());
-    while let Some(expr) = pending.pop() {
-        match &expr.op {
-            _ if !seen.insert(std::ptr::from_ref(expr)) => {}
-            Op::Constant(index) => {
-                used.insert((&program.constants[*index].name, *index));
-                pending.push(&program.constants[*index].value);
-            }
-            Op::Metric(entity, metric) => {
-                pending.extend(program.formulas.get(metric).into_iter().chain([&**entity]))
-            }
-            Op::Id(inner) | Op::Follow(inner, _) => pending.push(inner),
-            Op::Binary(_, left, right) => pending.extend([&**left, right]),
-            Op::Builtin(_, arguments) | Op::OverTime(_, arguments) => pending.extend(arguments),
-            Op::Call(function, arguments) => {
-                pending.extend(arguments.iter().chain([&program.functions[*function]]))
-            }
-            Op::Over(over) => {
-                pending.extend([&over.set, &over.body].into_iter().chain(&over.filter))
-            }
-            Op::Number(_) | Op::Text(_) | Op::Variable(_) | Op::Experiment | Op::All(_) => {}
-        }
-    }
+    };
+    let reached = program.reachable(properties.iter().flat_map(|property| property.expressions()));
+    let used: BTreeSet<_> = reached.into_iter().filter_map(constant).collect();
     let (run, overrides) = (Run::new(&program.vocabulary), Overrides::new());
     let evaluator = Evaluator::new(program, &run, &overrides);
     let value = |index: usize| {

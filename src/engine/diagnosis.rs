@@ -1,7 +1,7 @@
 //! What the engine found, with prose still to be rendered.
 
 use crate::lang::Level;
-use crate::model::{EntityKey, Quantity};
+use crate::model::{EntityKey, Quantity, Span};
 
 #[derive(Debug, Default)]
 pub struct Diagnosis {
@@ -14,6 +14,7 @@ pub struct Diagnosis {
     pub passed: Vec<Passed>,
     pub not_checked: Vec<NotChecked>,
     pub limits: Vec<LimitReading>,
+    pub phases: Vec<Span>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -41,6 +42,23 @@ pub struct Finding {
     pub evidence: Vec<Evidence>,
     /// Indices of the findings that this one explains.
     pub explains: Vec<usize>,
+    pub when: Vec<Span>,
+    pub throughout: bool,
+    pub start_up: bool,
+    pub sites: Vec<Site>,
+}
+
+/// A function of the measured program.
+#[derive(Debug)]
+pub struct Site {
+    pub function: String,
+    pub module: String,
+    /// File and line.
+    pub place: Option<(String, u32)>,
+    /// Of the finding's sampled time.
+    pub share: f64,
+    /// Its busiest stack, from the leaf up.
+    pub stack: Vec<String>,
 }
 
 #[derive(Debug)]

@@ -1,166 +1,65 @@
-//! Every property on one run: silences, discounts, and what each rule ends as.
+//! What each rule ends as on one run: a finding, a pass, or not checked.
 
+use super::checks::{Check, View};
 use super::diagnosis::{Diagnosis, Evidence, Finding, NotChecked, Passed, Shown, Sizing, Subject};
 use super::eval::{Evaluator, Trace, Variables};
-use super::limits::Limits;
-use super::outcome::{Binding, Held, Outcome, counted, worst};
-use crate::lang::{Let, Property, Target};
-use crate::model::EntityId;
+use super::outcome::{Binding, Held, Outcome, counted, level};
+use super::sites::sites;
+use super::timeline::{Dated, Timeline};
+use crate::lang::{Let, Property};
+use crate::model::{EntityId, Span};
 
-struct Check<'p> {
-    property: &'p Property,
-    binding: Binding<'p>,
-    outcome: Outcome<'p>,
-}
+/// `spans` are the run's phases or windows. What holds only in some of them is dropped below the severity `floor`.
+pub fn add_run<'p>(
+    diagnosis: &mut Diagnosis,
+    evaluator: Evaluator<'p>,
+    run: usize,
+    spans: &[Span],
+    floor: f64,
+) {
+    let (program, entities) = (evaluator.program, evaluator.run);
+    let subject = |entity: EntityId| Subject { run, entity: entities.key(entity).clone() };
+    let subjects = |property: &'p Property| {
+        entities.of_kind(property.signature.subject).iter().map(move |&subject| (property, subject))
+    };
+    let whole = View::new(evaluator, run, program.properties.iter().flat_map(subjects));
+    let (timeline, evaluator) = (Timeline::new(&whole, run, spans, floor), &whole.evaluator);
+    add_unreached(diagnosis, evaluator, &whole.checks);
 
-impl<'p> Check<'p> {
-    fn held(&self) -> Option<&Held<'p>> {
-        if let Outcome::Holds(held) = &self.outcome { Some(held) } else { None }
-    }
-
-    /// The indices of the checks that these targets name.
-    fn targets(
-        &self,
-        evaluator: &Evaluator<'p>,
-        targets: &'p [Target],
-        among: &[Self],
-    ) -> Vec<usize> {
-        let mut found = Vec::new();
-        for target in targets {
-            let (entities, _) = evaluator.members(&target.on, &self.binding.variables);
-            let fits = |other: &Self| {
-                other.property.id == target.id
-                    && other.binding.touches(&entities)
-                    && self.binding.agrees_with(&other.binding, evaluator.run)
-            };
-            found.extend(
-                (0..among.len())
-                    .filter(|&index| !std::ptr::eq(&among[index], self) && fits(&among[index])),
-            );
-        }
-        found.sort_unstable();
-        found.dedup();
-        found
-    }
-}
-
-pub fn add_run(diagnosis: &mut Diagnosis, evaluator: &Evaluator<'_>, run: usize) {
-    let subject = |entity: EntityId| Subject { run, entity: evaluator.run.key(entity).clone() };
-    let mut checks = check_all(evaluator);
-    silence(evaluator, &mut checks);
-    let mut checks = worst_bindings(checks);
-    discount(evaluator, &mut checks);
-    add_unreached(diagnosis, evaluator, &checks);
-
-    let (holding, others): (Vec<_>, Vec<_>) =
-        checks.into_iter().partition(|check| check.held().is_some());
-    let limits = Limits::evaluate(evaluator, run);
-    let offset = diagnosis.findings.len();
-    for check in &holding {
-        let Some(held) = check.held() else { continue };
-        let explains = check
-            .targets(evaluator, &held.case.explains, &holding)
-            .iter()
-            .map(|index| index + offset)
-            .collect();
-        diagnosis.findings.push(Finding {
-            explains,
-            ..finding(evaluator, &limits, check, held, subject(check.binding.entities[0]))
-        });
-    }
-    for check in &others {
-        let (rule, subject) = (&check.property.id, subject(check.binding.entities[0]));
-        match (&check.outcome, diagnosis.passed.iter_mut().find(|passed| passed.rule == *rule)) {
-            (Outcome::Passes, Some(passed)) => passed.subjects.push(subject),
-            (Outcome::Passes, None) => {
+    let mut holding = Vec::new();
+    for check in &whole.checks {
+        let (rule, subject) = (&check.property.id, subject(check.subject()));
+        match (
+            timeline.date(&whole, check),
+            &check.outcome,
+            diagnosis.passed.iter_mut().find(|passed| passed.rule == *rule),
+        ) {
+            (Some(dated), ..) => holding.push(dated),
+            (_, Outcome::Passes(_), Some(passed)) => passed.subjects.push(subject),
+            (_, Outcome::Passes(_), None) => {
                 diagnosis.passed.push(Passed { rule: rule.clone(), subjects: vec![subject] })
             }
             _ => add_not_checked(diagnosis, evaluator, check, Some(subject)),
         }
     }
-    diagnosis.limits.extend(limits.fullest());
-    for (kind, template) in &evaluator.program.summaries {
-        for &entity in evaluator.run.of_kind(*kind) {
+    let offset = diagnosis.findings.len();
+    for dated in &holding {
+        let named = dated.check.targets(
+            &dated.view.evaluator,
+            &dated.held.case.explains,
+            holding.iter().map(|other| other.check),
+        );
+        let explains = named
+            .into_iter()
+            .filter(|&index| dated.overlaps(&holding[index]) && !dated.start_up)
+            .map(|index| index + offset);
+        diagnosis.findings.push(finding(dated, subject(dated.check.subject()), explains.collect()));
+    }
+    diagnosis.limits.extend(whole.limits.fullest());
+    for (kind, template) in &program.summaries {
+        for &entity in entities.of_kind(*kind) {
             let variables = Variables::default().with_entity(Some(entity), Trace::default());
             diagnosis.summaries.push((subject(entity), evaluator.prose(template, &variables)));
-        }
-    }
-}
-
-/// Every binding that its property applies to, grouped by property and subject.
-fn check_all<'p>(evaluator: &Evaluator<'p>) -> Vec<Check<'p>> {
-    let mut checks = Vec::new();
-    for property in &evaluator.program.properties {
-        for &subject in evaluator.run.of_kind(property.signature.subject) {
-            for binding in Binding::all(evaluator, &property.signature, Some(subject)) {
-                match Outcome::of(evaluator, property, &binding) {
-                    Outcome::DoesNotApply => {}
-                    outcome => checks.push(Check { property, binding, outcome }),
-                }
-            }
-        }
-    }
-    checks
-}
-
-/// A finding that is itself silenced silences nothing.
-fn silence<'p>(evaluator: &Evaluator<'p>, checks: &mut [Check<'p>]) {
-    let mut pairs = Vec::new();
-    for (index, check) in checks.iter().enumerate() {
-        if let Some(held) = check.held() {
-            pairs.extend(
-                check
-                    .targets(evaluator, &held.case.silences, checks)
-                    .into_iter()
-                    .map(|target| (index, target)),
-            );
-        }
-    }
-    let silenced: std::collections::HashSet<usize> = pairs.iter().map(|pair| pair.1).collect();
-    for (by, target) in pairs.into_iter().filter(|(by, _)| !silenced.contains(by)) {
-        checks[target].outcome = Outcome::Silenced(&checks[by].property.id);
-    }
-}
-
-fn worst_bindings(checks: Vec<Check<'_>>) -> Vec<Check<'_>> {
-    let mut kept: Vec<Check<'_>> = Vec::new();
-    for check in checks {
-        let rival = kept.pop_if(|last| {
-            std::ptr::eq(last.property, check.property)
-                && last.binding.entities[0] == check.binding.entities[0]
-        });
-        kept.extend(worst(rival.into_iter().chain([check]), |check| check.outcome.badness()));
-    }
-    kept
-}
-
-/// The strongest discount counts, once, on every finding that is not about another subject of its kind.
-fn discount<'p>(evaluator: &Evaluator<'p>, checks: &mut [Check<'p>]) {
-    let factor = |check: &Check<'p>| {
-        evaluator.value(check.held()?.case.discounts.as_ref()?, &check.binding.variables).number()
-    };
-    let discounts: Vec<_> = checks
-        .iter()
-        .filter_map(|check| Some((check.binding.entities[0], factor(check)?)))
-        .collect();
-    for Check { binding, outcome, .. } in checks {
-        let concerns = |subject: EntityId| {
-            binding.touches(&[subject])
-                || binding
-                    .entities
-                    .iter()
-                    .all(|&entity| evaluator.run.kind(entity) != evaluator.run.kind(subject))
-        };
-        match outcome {
-            Outcome::Holds(held) if held.case.discounts.is_none() => {
-                held.confidence *= discounts
-                    .iter()
-                    .filter(|discount| concerns(discount.0))
-                    .map(|discount| discount.1)
-                    .fold(1.0, f64::min)
-                    .max(0.0);
-            }
-            _ => {}
         }
     }
 }
@@ -215,24 +114,18 @@ fn add_not_checked<'p>(
     }
 }
 
-fn finding<'p>(
-    evaluator: &Evaluator<'p>,
-    limits: &Limits<'p>,
-    check: &Check<'p>,
-    held: &Held<'p>,
-    subject: Subject,
-) -> Finding {
+fn finding(dated: &Dated<'_, '_>, subject: Subject, explains: Vec<usize>) -> Finding {
+    let (check, held, evaluator) = (dated.check, dated.held, &dated.view.evaluator);
     let prose = |template| evaluator.prose(template, &check.binding.variables);
-    let gain = limits.gain(evaluator, &check.binding, held);
+    let spans = if dated.when.is_empty() { &[evaluator.span()] } else { &dated.when[..] };
     Finding {
         rule: check.property.id.clone(),
-        subject,
         basis: held.case.name.clone(),
-        level: held.level(),
-        severity: held.severity,
-        confidence: held.confidence,
-        gain: gain.map(|(gain, _)| gain),
-        next_limit: gain.and_then(|(_, limit)| limit.cloned()),
+        level: level(held.case, dated.severity, dated.confidence),
+        severity: dated.severity,
+        confidence: dated.confidence,
+        gain: dated.gain,
+        next_limit: dated.next_limit.cloned(),
         sizing: match (&held.case.sizing, &held.unsized_for) {
             (Some(template), _) => Sizing::Unsized(prose(template)),
             (None, Some(sources)) => Sizing::Missing(evaluator.missing(sources)),
@@ -242,7 +135,12 @@ fn finding<'p>(
         advice: held.case.advice.as_ref().map(prose),
         tags: check.property.tags.clone(),
         evidence: evidence(evaluator, check, held),
-        explains: Vec::new(),
+        when: dated.when.clone(),
+        throughout: dated.throughout,
+        start_up: dated.start_up,
+        sites: sites(evaluator.run, &subject.entity, &held.case.activities, spans),
+        subject,
+        explains,
     }
 }
 

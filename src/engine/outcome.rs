@@ -68,7 +68,7 @@ impl<'p> Binding<'p> {
 /// From the least to the most worth reporting.
 pub enum Outcome<'p> {
     DoesNotApply,
-    Passes,
+    Passes(Trace),
     Unknown(Sources),
     Silenced(&'p str),
     Holds(Held<'p>),
@@ -89,13 +89,17 @@ impl Held<'_> {
     }
 
     pub fn level(&self) -> Level {
-        // 0.3 x 1 must not miss `high` by a rounding error.
-        self.case.level.unwrap_or(match self.severity * self.confidence + 1e-9 {
-            HIGH_FROM.. => Level::High,
-            MEDIUM_FROM.. => Level::Medium,
-            _ => Level::Low,
-        })
+        level(self.case, self.severity, self.confidence)
     }
+}
+
+pub fn level(case: &Case, severity: f64, confidence: f64) -> Level {
+    // 0.3 x 1 must not miss `high` by a rounding error.
+    case.level.unwrap_or(match severity * confidence + 1e-9 {
+        HIGH_FROM.. => Level::High,
+        MEDIUM_FROM.. => Level::Medium,
+        _ => Level::Low,
+    })
 }
 
 impl<'p> Outcome<'p> {
@@ -119,7 +123,7 @@ impl<'p> Outcome<'p> {
             let condition = value(&case.condition);
             match condition.truth().filter(|_| decidable) {
                 None => lacking = lacking.and(condition.trace),
-                Some(false) => return Self::Passes,
+                Some(false) => return Self::Passes(when.trace.and(condition.trace)),
                 Some(true) => {
                     let confidence = value(&case.confidence);
                     let Some(stated) = confidence.number() else {
@@ -143,7 +147,7 @@ impl<'p> Outcome<'p> {
     pub fn badness(&self) -> (u8, f64) {
         match self {
             Self::DoesNotApply => (0, 0.0),
-            Self::Passes => (1, 0.0),
+            Self::Passes(_) => (1, 0.0),
             Self::Unknown(_) => (2, 0.0),
             Self::Silenced(_) => (3, 0.0),
             Self::Holds(held) => (4, held.severity * held.confidence),

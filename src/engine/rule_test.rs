@@ -85,7 +85,7 @@ fn run_test(
                 Verdict::NotChecked
             }
             Outcome::DoesNotApply => Verdict::DoesNotApply,
-            Outcome::Passes | Outcome::Silenced(_) => Verdict::Passes,
+            Outcome::Passes(_) | Outcome::Silenced(_) => Verdict::Passes,
         };
         if let Some(expected) = test.verdict.filter(|&expected| expected != verdict) {
             return Err(format!(

@@ -6,6 +6,7 @@ mod check;
 mod parse;
 mod program;
 mod source;
+mod walk;
 
 pub use ast::{Given, Operator, Verdict};
 pub use builtin::Tests;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::ast::{Given, Operator, Verdict};
 use super::source::{Place, SourceFile};
-use crate::model::{KindId, MetricId, Origin, RelationId, Unit, ValueType, Vocabulary};
+use crate::model::{Activity, KindId, MetricId, Origin, RelationId, Unit, ValueType, Vocabulary};
 
 #[derive(Debug, Default)]
 pub struct Program {
@@ -129,6 +129,8 @@ pub enum Reduction {
     Count,
     Exists,
     ForAll,
+    /// The first member that passes the test.
+    First,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -194,6 +196,11 @@ pub struct Case {
     pub sizing: Option<Template>,
     pub title: Option<Template>,
     pub advice: Option<Template>,
+    /// When it holds, for a rule whose data has no samples to tell.
+    pub from: Option<Expr>,
+    pub until: Option<Expr>,
+    /// The stacks that say where in the program it is.
+    pub activities: Vec<Activity>,
     pub explains: Vec<Target>,
     pub silences: Vec<Target>,
     pub lifts: Vec<Target>,

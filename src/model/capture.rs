@@ -1,7 +1,10 @@
 //! What one source said, by name, before it is checked against the vocabulary.
 
+use std::sync::Arc;
+
 use super::pci_address::PciAddress;
 use super::series::{Data, Quality};
+use super::stacks::Stacks;
 use super::unit::Unit;
 
 /// The ids of the built-in entity kinds that sources fill.
@@ -19,6 +22,11 @@ pub mod kinds {
     pub const CORES: &str = "cores";
     pub const PROCESS: &str = "process";
     pub const THREAD: &str = "thread";
+    pub const WORKLOAD: &str = "workload";
+    pub const TEAM: &str = "team";
+    pub const CGROUP: &str = "cgroup";
+    pub const NEIGHBOR: &str = "neighbor";
+    pub const CONNECTION: &str = "connection";
 }
 
 /// An entity's identity.
@@ -124,6 +132,7 @@ pub struct Capture {
     pub links: Vec<Link>,
     /// The benchmark runs that it reports. They are its own, even if another source uses their names.
     pub jobs: Vec<EntityKey>,
+    pub stacks: Option<Arc<Stacks>>,
     /// What the user should know about how the source was read.
     pub notes: Vec<String>,
 }

@@ -5,6 +5,7 @@ mod pci_address;
 mod quantity;
 mod run;
 mod series;
+mod stacks;
 mod unit;
 mod vocabulary;
 
@@ -13,6 +14,7 @@ pub use pci_address::PciAddress;
 pub use quantity::{Quantity, significant};
 pub use run::{Certainty, EntityId, Measurement, Run};
 pub use series::{Axis, Data, Quality, Span, Timed};
+pub use stacks::{Activity, Frame, Location, Stack, StackTime, Stacks};
 pub use unit::{Dimension, Unit};
 pub use vocabulary::{
     Cardinality, EventMapping, Kind, KindId, Metric, MetricId, Nature, Origin, Relation,

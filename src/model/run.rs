@@ -8,7 +8,8 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 
 use super::capture::{EntityKey, Reading, kinds};
-use super::series::{Data, Quality};
+use super::series::{Data, Quality, Span, Timed};
+use super::stacks::Stacks;
 use super::vocabulary::{KindId, MetricId, Origin, RelationId, Route, Vocabulary};
 
 /// Entities are never removed, so their indices are stable.
@@ -40,8 +41,10 @@ pub struct Run {
     by_key: HashMap<EntityKey, EntityId>,
     by_kind: HashMap<KindId, Vec<EntityId>>,
     measurements: HashMap<(EntityId, MetricId), Measurement>,
+    span: Option<Span>,
     /// Readings under names that the vocabulary does not have, with their source.
     pub raw: Vec<(Reading, Arc<str>)>,
+    pub stacks: Vec<Arc<Stacks>>,
     pub notes: Vec<String>,
 }
 
@@ -101,6 +104,25 @@ impl Run {
         self.measurements.get(&(entity, metric))
     }
 
+    /// An entity's measurements that have samples.
+    pub fn series<'r>(
+        &'r self,
+        vocabulary: &'r Vocabulary,
+        entity: EntityId,
+    ) -> impl Iterator<Item = (MetricId, &'r Timed)> {
+        vocabulary.kind(self.kind(entity)).metrics.iter().filter_map(move |&metric| {
+            match &self.measurement(entity, metric)?.data {
+                Data::Timed(timed) => Some((metric, timed)),
+                _ => None,
+            }
+        })
+    }
+
+    /// The time that has samples.
+    pub fn span(&self) -> Option<Span> {
+        self.span
+    }
+
     /// What was measured under a built-in name.
     pub fn data(&self, vocabulary: &Vocabulary, entity: EntityId, name: &str) -> Option<&Data> {
         let metric = vocabulary.metric_named(self.kind(entity), name, Origin::BuiltIn)?;
@@ -134,6 +156,9 @@ impl Run {
     }
 
     pub fn set(&mut self, entity: EntityId, metric: MetricId, measurement: Measurement) {
+        if let Data::Timed(timed) = &measurement.data {
+            self.span = Some(self.span.map_or(timed.span(), |span| span.hull(timed.span())));
+        }
         self.measurements.insert((entity, metric), measurement);
     }
 

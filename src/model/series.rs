@@ -81,6 +81,14 @@ impl Span {
         Self { start: self.start.max(other.start), end: self.end.min(other.end) }
     }
 
+    /// The last one takes in a remainder of under half a step.
+    pub fn windows(self, step: f64) -> Vec<Self> {
+        let count = ((self.seconds() / step).round() as usize).max(1);
+        let edge =
+            |index: usize| if index == count { self.end } else { self.start + index as f64 * step };
+        (0..count).map(|index| Self { start: edge(index), end: edge(index + 1) }).collect()
+    }
+
     pub fn hull(self, other: Self) -> Self {
         Self { start: self.start.min(other.start), end: self.end.max(other.end) }
     }

@@ -8,9 +8,8 @@ use rustix::process::{Pid, WaitId, WaitIdOptions, kill_process, waitid};
 
 use super::events::{Event, Events};
 use super::output::Output;
-use super::{Echo, RecordError, workload};
-use crate::import::linux::procfs::{IO_FIELDS, Procfs};
-use crate::model::{Capture, EntityKey, kinds};
+use super::{Echo, RecordError};
+use crate::import::linux::procfs::Procfs;
 
 pub struct Running {
     child: Child,
@@ -23,11 +22,9 @@ pub struct Ended {
     pub status: Option<ExitStatus>,
     /// Its output, if that is in a format that xio reads.
     pub report: Option<String>,
-    pid: u32,
+    pub pid: u32,
     /// The I/O of the command and of every child that it reaped.
-    io: Option<[u64; 6]>,
-    /// It had no children, and only root may read an exited process's I/O.
-    own_io_is_lost: bool,
+    pub io: Option<[u64; 6]>,
 }
 
 impl Running {
@@ -77,8 +74,6 @@ impl Running {
             }
         }
         let pid = self.pid();
-        let own_io_is_lost = proc.io(pid, Some(pid)).is_none()
-            && proc.stat(pid, None).is_some_and(|stat| stat.children_minor_faults == 0);
         let report = self.output.into_report();
         // Reaping adds the command's counts to ours, and those any user may read.
         let before = proc.io(std::process::id(), None);
@@ -87,7 +82,7 @@ impl Running {
         let io = io.map(|(before, after)| {
             std::array::from_fn(|index| after[index].saturating_sub(before[index]))
         });
-        Ended { status, report, pid, io, own_io_is_lost }
+        Ended { status, report, pid, io }
     }
 }
 
@@ -97,18 +92,6 @@ impl Ended {
             Some(status) if status.success() => None,
             Some(status) => Some(format!("The command failed ({status}).")),
             None => Some(format!("The command is still running, as process {}.", self.pid)),
-        }
-    }
-
-    pub fn add_totals(&self, facts: &mut Capture, seconds: f64) {
-        facts.number(&workload(), "duration", seconds);
-        for (&(name, _), value) in IO_FIELDS.iter().zip(self.io.into_iter().flatten()) {
-            if name.starts_with("storage_") {
-                facts.number(&workload(), name, value as f64);
-            }
-            if self.own_io_is_lost {
-                facts.number(&EntityKey::new(kinds::PROCESS, self.pid), name, value as f64);
-            }
         }
     }
 }

@@ -1,17 +1,23 @@
-//! The machine's layout, and the counters of its CPUs and disks.
+//! The machine's layout, and the counters of its CPUs, disks, memory and interrupts.
 
-use std::collections::HashMap;
-use std::io::Write;
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
 use super::Sources;
+use super::sink::Sink;
 use crate::import::linux::procfs::{CPU_FIELDS, DISK_FIELDS};
 use crate::model::{Capture, EntityKey, kinds};
-use crate::store::{SeriesId, SeriesKind, Writer};
+
+/// Listing interrupts is slow on a large machine, so it starts once they take this much of a CPU.
+const LIST_INTERRUPTS_FROM: f64 = 0.1;
 
 pub struct Machine {
-    cpus: HashMap<u32, [SeriesId; 6]>,
-    /// The disks worth sampling, with their series once they have been.
-    disks: HashMap<String, Option<[SeriesId; 7]>>,
+    /// The disks worth sampling.
+    disks: HashSet<String>,
+    interrupt_ticks: HashMap<u32, u64>,
+    lists_interrupts: bool,
+    /// For each CPU and interrupt, its count when it was last listed.
+    interrupts: HashMap<(u32, String), u64>,
 }
 
 impl Machine {
@@ -21,43 +27,67 @@ impl Machine {
         facts.text(&host, "kernel", sources.proc.kernel_setting("osrelease").as_deref());
         facts.text(&host, "cpu_model", model.as_deref());
         facts.flag(&host, "virtual", is_virtual);
+        facts.number(&host, "page_size", rustix::param::page_size() as f64);
         sources.sys.add_cpus(facts);
         sources.sys.add_pci(facts);
+        let disks = sources.sys.add_disks(facts).into_iter().collect();
         Self {
-            cpus: HashMap::new(),
-            disks: sources.sys.add_disks(facts).into_iter().map(|name| (name, None)).collect(),
+            disks,
+            interrupt_ticks: HashMap::new(),
+            lists_interrupts: false,
+            interrupts: HashMap::new(),
         }
     }
 
-    pub fn sample(&mut self, sources: &Sources, writer: &mut Writer<impl Write>) {
+    pub fn sample(&mut self, sources: &Sources, sink: &mut Sink<'_>, interval: Duration) {
         for (cpu, ticks) in sources.proc.cpu_ticks() {
-            let declare = || {
-                CPU_FIELDS.map(|name| {
-                    writer.declare(
-                        &EntityKey::new(kinds::CPU, cpu),
-                        name,
-                        SeriesKind::Counter,
-                        sources.tick_seconds,
-                    )
-                })
-            };
-            let series = *self.cpus.entry(cpu).or_insert_with(declare);
-            writer.put_all(series, ticks);
+            let entity = EntityKey::new(kinds::CPU, cpu);
+            let mut row = sink.row(&entity);
+            for (name, ticks) in CPU_FIELDS.into_iter().zip(ticks) {
+                row.total(name, ticks, sources.tick_seconds);
+                if name == "interrupt_time" {
+                    // One tick in a short interval proves nothing.
+                    let spent = ticks.saturating_sub(
+                        self.interrupt_ticks.insert(cpu, ticks).unwrap_or(ticks) + 1,
+                    );
+                    self.lists_interrupts |= spent as f64 * sources.tick_seconds
+                        > LIST_INTERRUPTS_FROM * interval.as_secs_f64();
+                }
+            }
         }
-        for (disk, values) in sources.proc.disks() {
-            let Some(series) = self.disks.get_mut(&disk) else { continue };
-            let declare = || {
-                DISK_FIELDS.map(|(name, _, scale)| {
-                    writer.declare(
-                        &EntityKey::new(kinds::DISK, &disk),
-                        name,
-                        SeriesKind::Counter,
-                        scale,
-                    )
-                })
-            };
-            let series = *series.get_or_insert_with(declare);
-            writer.put_all(series, values);
+        for (disk, values) in
+            sources.proc.disks().into_iter().filter(|(disk, _)| self.disks.contains(disk))
+        {
+            let entity = EntityKey::new(kinds::DISK, disk);
+            let mut row = sink.row(&entity);
+            for ((name, _, scale), value) in DISK_FIELDS.into_iter().zip(values) {
+                row.total(name, value, scale);
+            }
+        }
+        for (name, total, scale) in sources.proc.pressure() {
+            sink.row(&EntityKey::host()).total(name, total, scale);
+        }
+        if self.lists_interrupts {
+            self.sample_interrupts(sources, sink);
+        }
+    }
+
+    fn sample_interrupts(&mut self, sources: &Sources, sink: &mut Sink<'_>) {
+        let mut cpus: HashMap<u32, (u64, u64, String)> = HashMap::new();
+        for (cpu, name, count) in sources.proc.device_interrupts() {
+            let risen = count.saturating_sub(
+                self.interrupts.insert((cpu, name.clone()), count).unwrap_or(count),
+            );
+            let (total, most, busiest) = cpus.entry(cpu).or_default();
+            *total += count;
+            if risen > *most {
+                (*most, *busiest) = (risen, name);
+            }
+        }
+        for (cpu, (total, most, busiest)) in cpus {
+            let entity = EntityKey::new(kinds::CPU, cpu);
+            sink.row(&entity).total("device_interrupts", total, 1.0);
+            sink.facts.text(&entity, "busiest_interrupt", (most > 100).then_some(busiest.as_str()));
         }
     }
 }

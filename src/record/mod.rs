@@ -1,35 +1,50 @@
-//! Samples this machine, and a command or a process tree on it, into a recording. Linux only.
+//! Samples this machine, and a command or other processes on it, into a recording. Linux only.
 
+mod cgroups;
 mod command;
 mod events;
+mod files;
 mod machine;
+mod neighbours;
 mod output;
+mod pace;
+mod perf;
 mod placement;
+mod sink;
 mod soft_counters;
-mod tree;
+mod stacks;
+mod tcp;
+mod workload;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
+use crate::import::linux::cgroup;
 use crate::import::linux::procfs::Procfs;
 use crate::import::linux::sysfs::Sysfs;
-use crate::model::{Capture, EntityKey, kinds};
-use crate::store::Writer;
+use crate::model::{EntityKey, kinds};
+use cgroups::Cgroups;
 use command::Running;
 use events::{Event, Events};
 use machine::Machine;
+use neighbours::Neighbours;
+use pace::Pace;
+use perf::Scope;
+use sink::Sink;
 use soft_counters::SoftCounters;
-use tree::Tree;
+use tcp::Connections;
+use workload::{Roots, Workload};
 
-/// The first samples come quickly and then twice as far apart each time, so that a short command is still seen.
-const FIRST_STEP: Duration = Duration::from_millis(10);
+/// Each thread of a running process takes a descriptor for each event, and for sampling one on each CPU.
+const MAX_PERF_THREADS: usize = 128;
 
 pub enum Target {
     Machine,
     Process(u32),
+    Cgroup(PathBuf),
     Command { words: Vec<OsString>, output: Echo },
 }
 
@@ -42,7 +57,8 @@ pub enum Echo {
 
 pub struct Plan {
     pub target: Target,
-    pub interval: Duration,
+    /// Without one, it grows with the run.
+    pub interval: Option<Duration>,
     /// Sampling stops after this. A command is never stopped.
     pub duration: Option<Duration>,
 }
@@ -53,138 +69,183 @@ pub enum RecordError {
     Spawn { program: String, cause: io::Error },
     #[error("there is no process {pid}")]
     NoProcess { pid: u32 },
+    #[error("there is no cgroup {}", path.display())]
+    NoCgroup { path: PathBuf },
     #[error("cannot write the recording: {0}")]
     Write(#[from] io::Error),
 }
 
 /// Records until the target ends, the duration passes or the user interrupts. Returns the command's status.
-pub fn record(plan: &Plan, sink: impl Write) -> Result<Option<ExitStatus>, RecordError> {
-    let root = Path::new("/");
-    let sources = Sources {
-        proc: Procfs::under(root),
-        sys: Sysfs::under(root),
-        tick_seconds: 1.0 / rustix::param::clock_ticks_per_second() as f64,
-    };
+pub fn record(plan: &Plan, mut file: impl Write) -> Result<Option<ExitStatus>, RecordError> {
     let events = Events::listen()?;
-    let mut writer = Writer::new(sink)?;
-    let mut facts = Capture::default();
-    let mut recorder = Recorder {
-        machine: Machine::describe(&sources, &mut facts),
-        tree: Tree::new(&sources),
-        counters: SoftCounters::default(),
-        start: Instant::now(),
-    };
-    match &plan.target {
-        Target::Machine => {}
-        Target::Process(pid) => {
-            sources.proc.stat(*pid, None).ok_or(RecordError::NoProcess { pid: *pid })?;
-            recorder.tree.adopt(*pid);
-            recorder.counters = SoftCounters::on_threads(&sources.proc.threads(*pid), &mut facts);
-            facts.text(&EntityKey::experiment(), "command", format!("process {pid}").as_str());
-        }
-        Target::Command { words, .. } => {
-            recorder.counters = SoftCounters::on_next_command(&mut facts);
-            facts.text(&EntityKey::experiment(), "command", output::command_line(words).as_str());
-        }
-    }
-    writer.facts(&facts)?;
-    recorder.start = Instant::now();
-    recorder.sample(&sources, &mut writer)?;
+    let mut recorder = Recorder::new(&plan.target, Sink::new(&mut file)?)?;
+    recorder.sample(Duration::ZERO);
+    recorder.end_sample()?;
     let mut running = match &plan.target {
         Target::Command { words, output } => Some(Running::spawn(words, *output)?),
         _ => None,
     };
     if let Some(running) = &running {
-        recorder.tree.adopt(running.pid());
+        let now = recorder.start.elapsed();
+        recorder.workload.adopt(running.pid(), &recorder.sources, &mut recorder.sink, now);
     }
-    let sampled =
-        recorder.sample_until_done(plan, &sources, &mut writer, &events, running.as_mut());
+    let sampled = recorder.sample_until_done(plan, &events, running.as_mut());
     // Even with a full disk the command is waited for, not left behind.
-    let ended = running.map(|running| running.finish(&events, &sources.proc));
-    let (seconds, saw_the_end) = sampled?;
+    let ended = running.map(|running| running.finish(&events, &recorder.sources.proc));
+    let saw_the_end = sampled?;
 
-    let mut facts = Capture::default();
-    facts.number(&EntityKey::experiment(), "recorded_time", seconds);
-    recorder.tree.add_closing_facts(&mut facts);
-    if let Some(ended) = &ended {
-        facts.notes.extend(ended.note());
-        if saw_the_end {
-            ended.add_totals(&mut facts, seconds);
-        }
+    if let Some((pid, io)) =
+        ended.as_ref().filter(|_| saw_the_end).and_then(|ended| Some((ended.pid, ended.io?)))
+    {
+        recorder.workload.add_final_io(pid, io, &recorder.sources, &mut recorder.sink);
     }
-    writer.facts(&facts)?;
+    recorder.end_sample()?;
+    let Recorder { mut sink, workload, sampled_at, .. } = recorder;
+    sink.facts.number(&EntityKey::experiment(), "recorded_time", sampled_at.as_secs_f64());
+    sink.facts.notes.extend(ended.as_ref().and_then(|ended| ended.note()));
+    workload.finish(&mut sink)?;
+    sink.write_facts()?;
     if let Some(text) = ended.as_ref().and_then(|ended| ended.report.as_deref()) {
-        writer.output(text)?;
+        sink.writer.output(text)?;
     }
-    writer.finish()?;
+    sink.writer.finish()?;
     Ok(ended.and_then(|ended| ended.status))
 }
 
 struct Sources {
+    root: &'static Path,
     proc: Procfs,
     sys: Sysfs,
     tick_seconds: f64,
 }
 
 /// The command with all its children, as one set of counters.
-fn workload() -> EntityKey {
+fn cores() -> EntityKey {
     EntityKey::new(kinds::CORES, "workload")
 }
 
-struct Recorder {
+struct Recorder<'w> {
+    sources: Sources,
+    sink: Sink<'w>,
     machine: Machine,
-    tree: Tree,
+    workload: Workload,
     counters: SoftCounters,
+    cgroups: Cgroups,
+    connections: Connections,
+    neighbours: Neighbours,
     start: Instant,
+    sampled_at: Duration,
 }
 
-impl Recorder {
-    fn sample(&mut self, sources: &Sources, writer: &mut Writer<impl Write>) -> io::Result<f64> {
-        let (now, mut facts) = (self.start.elapsed(), Capture::default());
-        self.machine.sample(sources, writer);
-        self.counters.sample(writer);
-        self.tree.sample(sources, writer, &mut facts, now);
-        writer.facts(&facts)?;
-        writer.end_sample(now).map(|()| now.as_secs_f64())
+impl<'w> Recorder<'w> {
+    fn new(target: &Target, mut sink: Sink<'w>) -> Result<Self, RecordError> {
+        let root = Path::new("/");
+        let tick_seconds = 1.0 / rustix::param::clock_ticks_per_second() as f64;
+        let sources =
+            Sources { root, proc: Procfs::under(root), sys: Sysfs::under(root), tick_seconds };
+        let (machine, cgroups) =
+            (Machine::describe(&sources, &mut sink.facts), Cgroups::new(&sources));
+        let (roots, pids, name) = match target {
+            Target::Machine => (Roots::Everything, Vec::new(), None),
+            Target::Process(pid) => {
+                let (task, _) =
+                    sources.proc.identify(*pid).ok_or(RecordError::NoProcess { pid: *pid })?;
+                (
+                    Roots::Adopted,
+                    sources.proc.with_descendants(task.pid),
+                    Some(format!("process {pid}")),
+                )
+            }
+            Target::Cgroup(path) => {
+                let folder =
+                    cgroups.folder(path).ok_or(RecordError::NoCgroup { path: path.clone() })?;
+                (
+                    Roots::Cgroup(folder.clone()),
+                    cgroup::members(&folder),
+                    Some(format!("cgroup {}", path.display())),
+                )
+            }
+            Target::Command { words, .. } => {
+                (Roots::Adopted, Vec::new(), Some(output::command_line(words)))
+            }
+        };
+        sink.facts.text(&EntityKey::experiment(), "command", name.as_deref());
+        let mut scopes: Vec<Scope> =
+            pids.iter().flat_map(|&pid| sources.proc.threads(pid)).map(Scope::Thread).collect();
+        if scopes.len() > MAX_PERF_THREADS {
+            scopes.clear();
+        }
+        scopes.extend(matches!(target, Target::Command { .. }).then_some(Scope::NextCommand));
+        let mut workload = Workload::new(roots, &scopes, &sources, &mut sink);
+        pids.into_iter().for_each(|pid| workload.adopt(pid, &sources, &mut sink, Duration::ZERO));
+        Ok(Self {
+            counters: SoftCounters::open(&scopes),
+            connections: Connections::default(),
+            neighbours: Neighbours::default(),
+            start: Instant::now(),
+            sampled_at: Duration::ZERO,
+            sources,
+            sink,
+            machine,
+            workload,
+            cgroups,
+        })
     }
 
-    /// Returns the seconds recorded, and whether they reach the command's end.
+    fn sample(&mut self, now: Duration) {
+        let Self { sources, sink, workload, .. } = self;
+        let interval = now - std::mem::replace(&mut self.sampled_at, now);
+        self.machine.sample(sources, sink, interval);
+        self.counters.sample(sink);
+        workload.sample(sources, sink, now, interval);
+        let pids = workload.active_pids();
+        workload.files.survey(&pids, sources, &mut sink.facts);
+        // A command starts in the recorder's own groups.
+        let in_groups =
+            if workload.is_empty() && now.is_zero() { vec![std::process::id()] } else { pids };
+        self.cgroups.sample(&in_groups, &workload.files.disks, sources, sink);
+        self.connections.sample(&workload.files.sockets, sources, sink);
+        self.neighbours.sample(workload, sources, sink, interval);
+    }
+
+    fn end_sample(&mut self) -> io::Result<()> {
+        self.sink.end_sample(self.sampled_at)?;
+        self.workload.write_stacks(&mut self.sink)
+    }
+
+    /// Leaves the last sample open. Returns whether it reaches the command's end.
     fn sample_until_done(
         &mut self,
         plan: &Plan,
-        sources: &Sources,
-        writer: &mut Writer<impl Write>,
         events: &Events,
         mut running: Option<&mut Running>,
-    ) -> io::Result<(f64, bool)> {
-        let (mut step, mut due) = (
-            if self.tree.is_empty() { plan.interval } else { FIRST_STEP.min(plan.interval) },
-            Duration::ZERO,
-        );
+    ) -> io::Result<bool> {
+        let (mut pace, end) = (Pace::new(plan.interval), plan.duration.unwrap_or(Duration::MAX));
         loop {
-            due = due.saturating_add(step).max(self.start.elapsed());
-            step = step.saturating_mul(2).min(plan.interval);
-            let last = plan.duration.filter(|&duration| duration <= due);
-            let mut stop = last.is_some();
-            while let Some(event) =
-                events.wait(last.unwrap_or(due).saturating_sub(self.start.elapsed()))
-            {
-                stop =
-                    running.as_mut().map_or(matches!(event, Event::Interrupt { .. }), |running| {
-                        running.handle(event)
-                    });
-                if stop {
-                    break;
-                }
-                stop = last.is_some();
+            let now = self.start.elapsed();
+            let due = pace.next_look(now).min(pace.next_sample).min(end);
+            let stop = events.wait(due.saturating_sub(now)).is_some_and(|event| {
+                running.as_mut().map_or(matches!(event, Event::Interrupt { .. }), |running| {
+                    running.handle(event)
+                })
+            });
+            let now = self.start.elapsed();
+            if !stop && now < pace.next_sample.min(end) {
+                self.workload.look(&self.sources, &mut self.sink, now);
+                continue;
             }
             // The command is sampled once more before it is reaped, while its counters are still there.
             let exited = running.as_ref().is_some_and(|running| running.has_exited());
-            let seconds = self.sample(sources, writer)?;
-            if stop || exited || (matches!(plan.target, Target::Process(_)) && self.tree.is_empty())
+            self.sample(now);
+            if stop
+                || exited
+                || now >= end
+                || (matches!(plan.target, Target::Process(_)) && self.workload.is_empty())
             {
-                return Ok((seconds, exited));
+                return Ok(exited);
             }
+            self.end_sample()?;
+            pace.sampled(now);
         }
     }
 }

@@ -1,100 +1,92 @@
-//! Where the workload is: the CPUs it may use, the nodes it runs on and has pages on, and the disks it has open.
+//! Where the workload is: the CPUs it may use, and the nodes it runs on and has pages on.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::io::Write;
-use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::time::Duration;
 
-use super::Sources;
-use crate::model::{Capture, EntityKey, kinds};
-use crate::store::{SeriesId, SeriesKind, Writer};
+use rustix::process::Pid;
+use rustix::thread::{CpuSet, sched_getaffinity};
 
-/// Open files looked at in one sample, over all processes.
-const MAX_FILES: usize = 256;
+use super::Sources;
+use super::sink::Sink;
+use crate::model::{EntityKey, kinds};
 
 /// By now a wrapper such as taskset or numactl has done its work.
 const SETTLED: Duration = Duration::from_millis(100);
 
 pub struct Placement {
+    cpus: Vec<u32>,
     node_of_cpu: BTreeMap<u32, u32>,
     nodes: BTreeMap<u32, Node>,
-    allowed_cpus: BTreeSet<u32>,
-    devices: BTreeSet<u64>,
+    allowed: BTreeSet<u32>,
+    /// In this interval, the CPUs open to the threads that ran, and to those that queued for long.
+    open_to: [BTreeSet<u32>; 2],
+    usable: BTreeSet<u32>,
     /// Listing a process's pages stalls its faults, so the pauses between listings double.
     next_page_walk: Duration,
 }
 
 #[derive(Default)]
 struct Node {
-    ticks: u64,
+    time: Duration,
     bytes: u64,
-    series: Option<[SeriesId; 2]>,
 }
 
 impl Placement {
     pub fn new(sources: &Sources) -> Self {
-        let nodes = sources.sys.nodes().into_iter().map(|node| (node, Node::default())).collect();
+        let cpus: Vec<u32> = sources.proc.cpu_ticks().into_iter().map(|(cpu, _)| cpu).collect();
         Self {
+            usable: affinity(None, &cpus),
+            cpus,
             node_of_cpu: sources.sys.node_of_cpus(),
-            nodes,
-            allowed_cpus: BTreeSet::new(),
-            devices: BTreeSet::new(),
+            nodes: sources.sys.nodes().into_iter().map(|node| (node, Node::default())).collect(),
+            allowed: BTreeSet::new(),
+            open_to: Default::default(),
             next_page_walk: SETTLED,
         }
     }
 
-    /// A thread's time since the last sample goes to the CPU that it last ran on.
-    pub fn ran_on(&mut self, cpu: u32, ticks: u64) {
-        if let Some(node) = self.node_of_cpu.get(&cpu).and_then(|node| self.nodes.get_mut(node)) {
-            node.ticks += ticks;
-        }
+    pub fn allowed_cpus(&self) -> usize {
+        self.allowed.union(&self.usable).count()
     }
 
-    pub fn sample(
-        &mut self,
-        pids: &BTreeSet<u32>,
-        sources: &Sources,
-        writer: &mut Writer<impl Write>,
-        facts: &mut Capture,
-        now: Duration,
-    ) {
-        if pids.is_empty() {
-            return;
+    /// A thread's time since the last sample goes to the CPU that it last ran on.
+    pub fn ran(&mut self, tid: u32, cpu: u32, run: Duration, ready: Duration, interval: Duration) {
+        if let Some(node) = self.node_of_cpu.get(&cpu).and_then(|node| self.nodes.get_mut(node)) {
+            node.time += run;
         }
-        for cpu in
-            pids.iter().filter(|_| now >= SETTLED).flat_map(|&pid| sources.proc.allowed_cpus(pid))
-        {
-            if self.allowed_cpus.insert(cpu) {
-                facts.flag(&EntityKey::new(kinds::CPU, cpu), "allowed", true);
-            }
+        let cpus = affinity(tid.try_into().ok().and_then(Pid::from_raw), &self.cpus);
+        self.open_to[usize::from(ready > interval / 10)].extend(cpus);
+    }
+
+    pub fn sample(&mut self, pids: &[u32], sources: &Sources, sink: &mut Sink<'_>, now: Duration) {
+        let [ran, queued] = std::mem::take(&mut self.open_to);
+        for &cpu in ran.union(&queued).filter(|&&cpu| now >= SETTLED && self.allowed.insert(cpu)) {
+            sink.facts.flag(&EntityKey::new(kinds::CPU, cpu), "allowed", true);
         }
-        self.find_disks(pids, sources, facts);
+        if let Some(usable) = [queued, ran].into_iter().find(|cpus| !cpus.is_empty()) {
+            self.usable = usable;
+        }
+        for cpu in &self.cpus {
+            sink.row(&EntityKey::new(kinds::CPU, cpu)).gauge(
+                "usable",
+                self.usable.contains(cpu).into(),
+                1.0,
+            );
+        }
         if self.nodes.len() > 1 && now >= self.next_page_walk {
             self.next_page_walk = now * 2;
             self.count_pages(pids, sources);
         }
-        for (number, node) in &mut self.nodes {
+        for (number, node) in &self.nodes {
             let entity = EntityKey::new(kinds::NODE, number);
-            let [time, memory] = *node.series.get_or_insert_with(|| {
-                [
-                    writer.declare(
-                        &entity,
-                        "workload_cpu_time",
-                        SeriesKind::CounterFromZero,
-                        sources.tick_seconds,
-                    ),
-                    writer.declare(&entity, "workload_memory", SeriesKind::Gauge, 1.0),
-                ]
-            });
-            writer.put(time, node.ticks);
+            sink.row(&entity).time("workload_cpu_time", node.time);
             if self.next_page_walk > SETTLED {
-                writer.put(memory, node.bytes);
+                sink.row(&entity).gauge("workload_memory", node.bytes, 1.0);
             }
         }
     }
 
-    fn count_pages(&mut self, pids: &BTreeSet<u32>, sources: &Sources) {
+    fn count_pages(&mut self, pids: &[u32], sources: &Sources) {
         let resident: Vec<(u32, u64)> =
             pids.iter().flat_map(|&pid| sources.proc.memory_by_node(pid)).collect();
         // A process that has just exited has no pages left; keep what it had.
@@ -103,28 +95,13 @@ impl Placement {
                 resident.iter().filter(|(on, _)| on == number).map(|(_, bytes)| bytes).sum();
         }
     }
+}
 
-    fn find_disks(&mut self, pids: &BTreeSet<u32>, sources: &Sources, facts: &mut Capture) {
-        for file in pids
-            .iter()
-            .rev()
-            .flat_map(|&pid| sources.proc.open_files(pid))
-            .take(MAX_FILES)
-            .filter_map(|link| fs::metadata(link).ok())
-        {
-            let device = if file.file_type().is_block_device() { file.rdev() } else { file.dev() };
-            if (file.is_file() || file.file_type().is_block_device()) && self.devices.insert(device)
-            {
-                for disk in
-                    sources.sys.disks_under(rustix::fs::major(device), rustix::fs::minor(device))
-                {
-                    facts.link(
-                        &EntityKey::experiment(),
-                        "disks",
-                        &EntityKey::new(kinds::DISK, disk),
-                    );
-                }
-            }
-        }
-    }
+/// Of a thread, or of the recorder, which a command inherits.
+fn affinity(thread: Option<Pid>, cpus: &[u32]) -> BTreeSet<u32> {
+    let Ok(mask) = sched_getaffinity(thread) else { return BTreeSet::new() };
+    cpus.iter()
+        .copied()
+        .filter(|&cpu| (cpu as usize) < CpuSet::MAX_CPU && mask.is_set(cpu as usize))
+        .collect()
 }

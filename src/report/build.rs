@@ -1,11 +1,13 @@
 //! Fills the published report from a diagnosis, rendering its prose.
 
 use super::RenderError;
-use super::json::{Evidence, Finding, Limit, NotChecked, Passed, Report, SCHEMA, Subject, Value};
+use super::json::{
+    Evidence, Finding, Interval, Limit, NotChecked, Passed, Report, SCHEMA, Site, Subject, Value,
+};
 use super::prose::Renderer;
 use super::text::words;
 use crate::engine::{self, Diagnosis, LimitReading, Prose, Shown, Sizing};
-use crate::model::EntityKey;
+use crate::model::{EntityKey, Span};
 
 impl Report {
     pub(crate) fn new(diagnosis: &Diagnosis) -> Result<Self, RenderError> {
@@ -50,12 +52,32 @@ impl Report {
                 .map(|entry| builder.not_checked(entry))
                 .collect::<Result<_, _>>()?,
             limits,
+            phases: intervals(&diagnosis.phases),
         })
     }
 }
 
 fn rounded(value: f64) -> f64 {
     (value * 1e6).round() / 1e6
+}
+
+fn intervals(spans: &[Span]) -> Vec<Interval> {
+    spans
+        .iter()
+        .map(|span| Interval { start: rounded(span.start), end: rounded(span.end) })
+        .collect()
+}
+
+fn site(site: &engine::Site) -> Site {
+    let (file, line) = site.place.clone().unzip();
+    Site {
+        function: site.function.clone(),
+        share: rounded(site.share),
+        module: site.module.clone(),
+        file,
+        line,
+        stack: site.stack.clone(),
+    }
 }
 
 /// A value and its base unit.
@@ -152,8 +174,10 @@ impl Builder<'_> {
             caused_by: Vec::new(),
             evidence: finding.evidence.iter().map(evidence).collect(),
             subject,
-            when: [],
-            r#where: [],
+            when: intervals(&finding.when),
+            throughout: finding.throughout,
+            start_up: finding.start_up,
+            r#where: finding.sites.iter().map(site).collect(),
         })
     }
 

@@ -24,6 +24,8 @@ pub struct Report {
     pub not_checked: Vec<NotChecked>,
     /// Every load that has a known capacity, fullest first.
     pub limits: Vec<Limit>,
+    /// The phases or windows that the run was split into.
+    pub phases: Vec<Interval>,
 }
 
 /// An entity that a rule was checked on.
@@ -76,9 +78,42 @@ pub struct Finding {
     pub caused_by: Vec<usize>,
     /// The readings behind it, then the figures that the rule worked out.
     pub evidence: Vec<Evidence>,
-    /// Empty when unknown, as they are for every finding over a whole run.
-    pub(super) when: [(); 0],
-    pub(super) r#where: [(); 0],
+    /// When it holds. Empty when the data has no times.
+    pub when: Vec<Interval>,
+    /// It is not confined to a part of the run.
+    pub throughout: bool,
+    /// It holds only while the program starts, which is normal, so its confidence is lowered.
+    pub start_up: bool,
+    /// The program's own functions that the time goes to, the busiest first. Empty without call stacks.
+    pub r#where: Vec<Site>,
+}
+
+/// A stretch of the run.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Interval {
+    /// In seconds from the start of the run.
+    pub start: f64,
+    /// In seconds from the start of the run.
+    pub end: f64,
+}
+
+/// A function of the measured program.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Site {
+    /// `[module]` for code without symbols.
+    pub function: String,
+    /// Its share of the finding's samples.
+    pub share: f64,
+    /// The program or library that it is in.
+    pub module: String,
+    /// Known where the program has debugging information.
+    pub file: Option<String>,
+    /// Of its busiest stack.
+    pub line: Option<u32>,
+    /// The named functions of that stack, from the leaf up.
+    pub stack: Vec<String>,
 }
 
 /// One figure behind a finding.
@@ -87,7 +122,7 @@ pub struct Finding {
 pub struct Evidence {
     /// A metric, or a `let` of the rule.
     pub name: String,
-    /// Over the whole run.
+    /// Over the whole run, or over the worst phase of a finding that holds in only some.
     pub value: Value,
     /// `B`, `s`, `B/s`, `1/s`, or empty.
     pub unit: String,

@@ -12,7 +12,9 @@ use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use serde::Serialize;
 
-pub use json::{Evidence, Finding, Limit, NotChecked, Passed, Report, Subject, Value};
+pub use json::{
+    Evidence, Finding, Interval, Limit, NotChecked, Passed, Report, Site, Subject, Value,
+};
 pub use metrics::{Samples, metrics_json, metrics_text};
 pub use prose::Renderer;
 pub use text::{Colour, Detail, printable};

@@ -74,7 +74,8 @@ struct View<'r> {
 struct Entry<'r> {
     finding: &'r Finding,
     subjects: Vec<String>,
-    explains: BTreeSet<&'r str>,
+    /// Chains of symptoms.
+    explains: BTreeSet<String>,
     next_capacity: Option<&'r str>,
 }
 
@@ -89,7 +90,13 @@ struct Unchecked<'r> {
 fn name(subject: &Subject) -> String {
     let id = printable(&subject.id);
     let bare = matches!(subject.kind.as_str(), "disk" | "pci_device" | "experiment" | "host");
-    let id = if bare { id } else { format!("{} {id}", subject.kind) };
+    let id = if subject.kind == kinds::WORKLOAD {
+        subject.kind.clone()
+    } else if bare {
+        id
+    } else {
+        format!("{} {id}", subject.kind)
+    };
     subject.run.map_or(id.clone(), |run| format!("{id} (run {run})"))
 }
 
@@ -163,17 +170,45 @@ impl Report {
         (groups, topics)
     }
 
+    /// Each symptom with the one that it explains in turn, leaving out any that another chain passes through.
+    fn chains(&self, finding: &Finding) -> Vec<String> {
+        let follow = |&first: &usize| {
+            let mut chain = vec![first];
+            while let Some(&next) = self.findings[chain[chain.len() - 1] - 1]
+                .explains
+                .iter()
+                .find(|&id| !chain.contains(id) && *id != finding.id)
+            {
+                chain.push(next);
+            }
+            chain
+        };
+        let chains: Vec<Vec<usize>> = finding.explains.iter().map(follow).collect();
+        let is_new = |chain: &&Vec<usize>| {
+            !chains.iter().any(|other| other.len() > chain.len() && other.contains(&chain[0]))
+        };
+        let words = |chain: &Vec<usize>| {
+            chain
+                .iter()
+                .map(|id| self.findings[id - 1].rule.as_str())
+                .collect::<Vec<_>>()
+                .join(" -> ")
+        };
+        chains.iter().filter(is_new).map(words).collect()
+    }
+
     fn entries(&self, detail: Detail) -> Vec<Entry<'_>> {
         let mut entries: Vec<Entry<'_>> = Vec::new();
         for finding in &self.findings {
             // A symptom is named under its cause, unless its level would then go unseen.
             let covered = |&cause: &usize| {
-                cause < finding.id && self.findings[cause - 1].level >= finding.level
+                let cause = &self.findings[cause - 1];
+                cause.id < finding.id && cause.level >= finding.level
             };
             if detail == Detail::Brief && finding.caused_by.iter().any(covered) {
                 continue;
             }
-            let explains = finding.explains.iter().map(|id| self.findings[id - 1].rule.as_str());
+            let explains = self.chains(finding);
             let alike = |other: &Finding| {
                 (&other.rule, &other.basis, other.level, &other.subject.kind)
                     == (&finding.rule, &finding.basis, finding.level, &finding.subject.kind)
@@ -186,7 +221,7 @@ impl Report {
                 None => entries.push(Entry {
                     finding,
                     subjects: vec![name(&finding.subject)],
-                    explains: explains.collect(),
+                    explains: explains.into_iter().collect(),
                     next_capacity: finding
                         .next_limit
                         .as_ref()

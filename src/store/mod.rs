@@ -3,6 +3,7 @@
 
 mod codec;
 mod read;
+mod stacks;
 #[cfg(target_os = "linux")]
 mod write;
 
@@ -20,6 +21,9 @@ mod frame {
     pub const SAMPLES: u8 = 3;
     pub const OUTPUT: u8 = 4;
     pub const END: u8 = 5;
+    pub const LOCATIONS: u8 = 6;
+    pub const STACKS: u8 = 7;
+    pub const STACK_TIMES: u8 = 8;
 }
 
 /// The entries of a facts frame.

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::codec::Decoder;
-use super::{MAGIC, SeriesKind, VERSION, fact, frame};
-use crate::model::{Axis, Capture, Data, EntityKey, Reading, Timed};
+use super::{MAGIC, SeriesKind, VERSION, fact, frame, stacks};
+use crate::model::{Axis, Capture, Data, EntityKey, Reading, Span, Stacks, Timed};
 
 /// Values and gaps in one recording: 4 GiB of them.
 const MAX_VALUES: usize = 1 << 29;
@@ -103,25 +103,32 @@ struct Reader {
     facts: HashMap<(EntityKey, String), usize>,
     outputs: Vec<String>,
     series: Vec<Series>,
+    stacks: Stacks,
     times: Vec<f64>,
     values: usize,
 }
 
 impl Reader {
     fn frame(&mut self, kind: u8, mut payload: Decoder<'_>) -> Option<()> {
-        match kind {
+        let entry: fn(&mut Self, &mut Decoder<'_>) -> Option<()> = match kind {
             frame::SAMPLES => return self.samples(payload),
-            frame::OUTPUT => self.outputs.push(String::from_utf8_lossy(payload.0).into_owned()),
-            frame::FACTS | frame::SERIES => {
-                while !payload.0.is_empty() {
-                    if kind == frame::FACTS {
-                        self.entry(&mut payload)?
-                    } else {
-                        self.declaration(&mut payload)?
-                    }
-                }
+            frame::OUTPUT => {
+                self.outputs.push(String::from_utf8_lossy(payload.0).into_owned());
+                return Some(());
             }
-            _ => {}
+            frame::FACTS => Self::entry,
+            frame::SERIES => Self::declaration,
+            frame::LOCATIONS => |reader, from| stacks::location(&mut reader.stacks, from),
+            frame::STACKS => |reader, from| stacks::stack(&mut reader.stacks, from),
+            frame::STACK_TIMES => |reader, from| {
+                let end = *reader.times.last()?;
+                let start = reader.times.iter().rev().nth(1).copied().unwrap_or(end);
+                stacks::time(&mut reader.stacks, Span { start, end }, from)
+            },
+            _ => return Some(()),
+        };
+        while !payload.0.is_empty() {
+            entry(self, &mut payload)?;
         }
         Some(())
     }
@@ -208,6 +215,7 @@ impl Reader {
                 timed.map(|timed| Reading::new(&series.entity, &series.name, Data::Timed(timed))),
             );
         }
+        self.capture.stacks = Some(Arc::new(self.stacks));
         Recording { capture: self.capture, outputs: self.outputs }
     }
 }

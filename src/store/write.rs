@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::codec::Encoder;
 use super::{MAGIC, SeriesKind, VERSION, fact, frame};
-use crate::model::{Capture, Data, EntityKey};
+use crate::model::{Capture, Data, EntityKey, Location, Stack};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SeriesId(usize);
@@ -29,6 +29,34 @@ impl<W: Write> Writer<W> {
         let mut bytes = [&[kind][..], &length.to_le_bytes(), payload].concat();
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         self.sink.write_all(&bytes)
+    }
+
+    fn entries(&mut self, kind: u8, entries: &Encoder) -> io::Result<()> {
+        if entries.0.is_empty() { Ok(()) } else { self.frame(kind, &entries.0) }
+    }
+
+    pub fn locations<'l>(
+        &mut self,
+        locations: impl Iterator<Item = (usize, &'l Location)>,
+    ) -> io::Result<()> {
+        let mut out = Encoder::default();
+        locations.for_each(|(index, location)| out.location(index, location));
+        self.entries(frame::LOCATIONS, &out)
+    }
+
+    /// New stacks, and the time that each stack took in the interval that the last sample closed.
+    pub fn stacks<'s>(
+        &mut self,
+        new: impl Iterator<Item = &'s Stack>,
+        times: impl IntoIterator<Item = (usize, Duration)>,
+    ) -> io::Result<()> {
+        let (mut stacks, mut out) = (Encoder::default(), Encoder::default());
+        new.for_each(|stack| stacks.stack(stack));
+        for (stack, time) in times {
+            out.number(stack as u64).number(time.as_micros() as u64);
+        }
+        self.entries(frame::STACKS, &stacks)?;
+        self.entries(frame::STACK_TIMES, &out)
     }
 
     /// A capture's numbers, texts, links and notes. A later value replaces an earlier one.
@@ -55,7 +83,7 @@ impl<W: Write> Writer<W> {
         for note in &capture.notes {
             out.number(fact::NOTE).text(note);
         }
-        if out.0.is_empty() { Ok(()) } else { self.frame(frame::FACTS, &out.0) }
+        self.entries(frame::FACTS, &out)
     }
 
     /// `scale` is the size of one raw count in base units.
@@ -76,17 +104,13 @@ impl<W: Write> Writer<W> {
         self.values.push((series, value));
     }
 
-    pub fn put_all<const N: usize>(&mut self, series: [SeriesId; N], values: [u64; N]) {
-        self.values.extend(series.into_iter().zip(values));
-    }
-
     pub fn end_sample(&mut self, since_start: Duration) -> io::Result<()> {
         let declared = std::mem::take(&mut self.declared);
-        if !declared.0.is_empty() {
-            self.frame(frame::SERIES, &declared.0)?;
-        }
+        self.entries(frame::SERIES, &declared)?;
         let (mut out, mut next) = (Encoder::default(), 0);
         out.number(1).number(since_start.as_nanos() as u64);
+        // Of two values for one series, the later stands.
+        self.values.reverse();
         self.values.sort_by_key(|value| value.0);
         self.values.dedup_by_key(|value| value.0);
         for (SeriesId(series), value) in self.values.drain(..) {

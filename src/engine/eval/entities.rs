@@ -54,6 +54,14 @@ impl<'p> Evaluator<'p> {
         let with = |member: Option<EntityId>| {
             at.seeing(at.variables.with_entity(member, Trace::default()))
         };
+        if over.reduction == Reduction::First {
+            let passes = |member: &EntityId| {
+                over.filter.as_ref().is_none_or(|filter| {
+                    self.eval(filter, &with(Some(*member))).truth() == Some(true)
+                })
+            };
+            return self.eval(&over.body, &with(members.into_iter().find(passes)));
+        }
         if members.is_empty() && over.reduction != Reduction::Count {
             // No members means that none were seen, not that their sum is zero.
             return Value::unknown(self.eval(&over.body, &with(None)).trace);
@@ -117,6 +125,7 @@ impl<'p> Evaluator<'p> {
 fn fold(reduction: Reduction, so_far: Column, term: Column) -> Column {
     match reduction {
         Reduction::Sum | Reduction::Average | Reduction::Count => so_far.apply(Operator::Add, term),
+        Reduction::First => so_far,
         Reduction::Min => so_far.min(term),
         Reduction::Max => so_far.max(term),
         Reduction::Exists => so_far.apply(Operator::Or, term),

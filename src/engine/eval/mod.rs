@@ -43,6 +43,17 @@ impl<'p> Evaluator<'p> {
         Self { program, run, overrides, whole, frames: Cell::new(0), texts: RefCell::default() }
     }
 
+    /// One for which the whole run is this span.
+    pub fn within(&self, span: Span) -> Self {
+        let whole =
+            Rc::new(Frame { id: 0, windows: Windows::One(span), metrics: RefCell::default() });
+        Self { whole, ..Self::new(self.program, self.run, self.overrides) }
+    }
+
+    pub fn span(&self) -> Span {
+        if let Windows::One(span) = self.whole.windows { span } else { Span::ALL }
+    }
+
     /// An expression's value over the whole run.
     pub fn value(&self, expr: &'p Expr, variables: &Variables<'p>) -> Value {
         self.eval(expr, &self.whole_run(variables))

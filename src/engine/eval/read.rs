@@ -7,7 +7,10 @@ use super::column::{Column, UNKNOWN};
 use super::context::{Context, Counters, Variables, Windows};
 use super::value::{Cover, Note, Trace, Value};
 use crate::lang::Operator;
-use crate::model::{Axis, Data, EntityId, Measurement, MetricId, Nature, Span, Timed};
+use crate::model::{Axis, Data, EntityId, Measurement, Metric, MetricId, Nature, Span, Timed};
+
+/// The facts that say how long something lasted. In a part of the run, they are that part's.
+const LENGTHS: [&str; 2] = ["duration", "recorded_time"];
 
 impl<'p> Evaluator<'p> {
     /// A metric over the whole run.
@@ -58,12 +61,17 @@ impl<'p> Evaluator<'p> {
         measurement: &Measurement,
         at: &Context<'p>,
     ) -> Value {
-        let nature = self.program.vocabulary.metric(metric).nature;
+        let &Metric { nature, ref name, .. } = self.program.vocabulary.metric(metric);
         let whole = matches!(at.frame.windows, Windows::One(Span::ALL));
         let mut cover = None;
         let column = match &measurement.data {
             Data::Text(text) => self.text(text).column,
-            Data::Number(value) => Column::One(*value),
+            Data::Number(value) => Column::One(match at.frame.windows {
+                Windows::One(window) if !whole && LENGTHS.contains(&name.as_str()) => self
+                    .life(entity)
+                    .map_or(UNKNOWN, |life| life.shared(window).seconds().min(*value)),
+                _ => *value,
+            }),
             Data::Total { .. } if !whole => Column::One(UNKNOWN),
             Data::Total { value, .. } if at.counters == Counters::Count => Column::One(*value),
             Data::Total { value, seconds } => match seconds.filter(|&seconds| seconds > 0.0) {
@@ -83,6 +91,15 @@ impl<'p> Evaluator<'p> {
         let note =
             if value.is_unknown() { Note::Missing(metric) } else { Note::Read(entity, metric) };
         Value { trace: Trace::of(note), ..value }
+    }
+
+    fn life(&self, entity: EntityId) -> Option<Span> {
+        let own = self
+            .run
+            .series(&self.program.vocabulary, entity)
+            .map(|(_, timed)| timed.span())
+            .reduce(Span::hull);
+        own.or_else(|| self.run.span().filter(|_| entity == self.run.experiment()))
     }
 
     /// A total has a rate only once the run's duration is given.

@@ -1,16 +1,28 @@
 //! procfs and sysfs, read under any root directory. A file that is absent or unreadable gives nothing.
 
+pub mod cgroup;
+pub mod mounts;
 pub mod procfs;
 pub mod sysfs;
+pub mod task;
 #[cfg(test)]
 mod tests;
 
 use std::fs;
+use std::io::Read;
 use std::path::Path;
 
 /// A small file's text, trimmed.
 fn read(path: impl AsRef<Path>) -> Option<String> {
-    Some(String::from_utf8_lossy(&fs::read(path).ok()?).trim().to_owned())
+    // These files claim to be empty, and `fs::read` would ask, and then read them in small steps.
+    let mut bytes = Vec::with_capacity(4096);
+    fs::File::open(path).ok()?.take(u64::MAX).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).trim().to_owned())
+}
+
+/// The number on the line `key number`.
+fn keyed(text: &str, key: &str) -> Option<u64> {
+    text.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(' ')?.parse().ok())
 }
 
 /// The names in a directory, sorted.

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::{cpu_list, numbered_entries, read};
+use super::{cgroup, keyed, numbered_entries, read};
+
+/// `PF_KTHREAD`.
+const KERNEL_THREAD: u64 = 0x0020_0000;
 
 pub struct Procfs(PathBuf);
 
@@ -11,13 +14,15 @@ pub struct Procfs(PathBuf);
 #[derive(Debug, PartialEq, Eq)]
 pub struct TaskStat {
     pub name: String,
+    pub state: char,
     pub parent: u32,
+    pub is_kernel_thread: bool,
     pub minor_faults: u64,
-    /// Non-zero once it has reaped a child.
-    pub children_minor_faults: u64,
     pub major_faults: u64,
     pub user_ticks: u64,
     pub system_ticks: u64,
+    /// Of the children that it has reaped: user and system ticks, minor and major faults.
+    pub children: [u64; 4],
     /// Since boot.
     pub start_ticks: u64,
     pub last_cpu: u32,
@@ -54,8 +59,77 @@ impl Procfs {
         Self(root.join("proc"))
     }
 
-    fn read(&self, path: impl AsRef<Path>) -> Option<String> {
-        read(self.0.join(path))
+    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.0.join(path)
+    }
+
+    pub fn read(&self, path: impl AsRef<Path>) -> Option<String> {
+        read(self.path(path))
+    }
+
+    /// The machine's running totals of stalls and of memory shortage: metric, total and size of a count.
+    pub fn pressure(&self) -> Vec<(&'static str, u64, f64)> {
+        let stall = |resource: &str| cgroup::stalled(&self.read(format!("pressure/{resource}"))?);
+        let vmstat = self.read("vmstat").unwrap_or_default();
+        let totals = [
+            ("cpu_stall_time", stall("cpu"), 1e-9),
+            ("io_stall_time", stall("io"), 1e-9),
+            ("memory_stall_time", stall("memory"), 1e-9),
+            ("refaults", cgroup::refaults(&vmstat, ""), 1.0),
+            ("swap_ins", keyed(&vmstat, "pswpin"), 1.0),
+            (
+                "reclaimed_pages",
+                keyed(&vmstat, "pgsteal_kswapd")
+                    .zip(keyed(&vmstat, "pgsteal_direct"))
+                    .map(|(a, b)| a.saturating_add(b)),
+                1.0,
+            ),
+        ];
+        totals.into_iter().filter_map(|(name, total, scale)| Some((name, total?, scale))).collect()
+    }
+
+    /// For each CPU and each device's interrupt, its number and name, and its count.
+    pub fn device_interrupts(&self) -> Vec<(u32, String, u64)> {
+        let text = self.read("interrupts").unwrap_or_default();
+        let header = text.lines().next().unwrap_or_default().split_whitespace();
+        let cpus: Vec<u32> =
+            header.filter_map(|label| label.strip_prefix("CPU")?.parse().ok()).collect();
+        let mut counts = Vec::new();
+        for (number, rest) in text
+            .lines()
+            .filter_map(|line| line.trim().split_once(':'))
+            .filter(|(number, _)| number.parse::<u32>().is_ok())
+        {
+            let name = format!("{number} ({})", rest.rsplit(' ').next().unwrap_or_default());
+            let on_cpus =
+                cpus.iter().zip(rest.split_whitespace().map_while(|count| count.parse().ok()));
+            counts.extend(
+                on_cpus
+                    .filter(|&(_, count)| count > 0)
+                    .map(|(&cpu, count)| (cpu, name.clone(), count)),
+            );
+        }
+        counts
+    }
+
+    /// For kernels that do not list a thread's children.
+    pub fn children_by_parent(&self) -> BTreeMap<u32, Vec<u32>> {
+        let mut children: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
+        for (pid, stat) in
+            self.processes().into_iter().filter_map(|pid| Some((pid, self.stat(pid, None)?)))
+        {
+            children.entry(stat.parent).or_default().push(pid);
+        }
+        children
+    }
+
+    pub fn with_descendants(&self, pid: u32) -> Vec<u32> {
+        let (mut children, mut pids, mut next) = (self.children_by_parent(), vec![pid], 0);
+        while let Some(parent) = pids.get(next) {
+            pids.extend(children.remove(parent).unwrap_or_default());
+            next += 1;
+        }
+        pids
     }
 
     pub fn cpu_ticks(&self) -> Vec<(u32, [u64; 6])> {
@@ -121,7 +195,9 @@ impl Procfs {
             name: name.into(),
             parent: field(4)?.try_into().ok()?,
             minor_faults: field(10)?,
-            children_minor_faults: field(11)?,
+            state: fields.first()?.chars().next()?,
+            is_kernel_thread: field(9)? & KERNEL_THREAD != 0,
+            children: [field(16)?, field(17)?, field(11)?, field(13)?],
             major_faults: field(12)?,
             user_ticks: field(14)?,
             system_ticks: field(15)?,
@@ -140,19 +216,8 @@ impl Procfs {
         values.try_into().ok()
     }
 
-    pub fn allowed_cpus(&self, pid: u32) -> Vec<u32> {
-        self.read(format!("{pid}/status"))
-            .and_then(|text| value_of(&text, "Cpus_allowed_list").map(cpu_list))
-            .unwrap_or_default()
-    }
-
-    /// The links in `/proc/PID/fd`.
-    pub fn open_files(&self, pid: u32) -> impl Iterator<Item = PathBuf> {
-        std::fs::read_dir(self.0.join(format!("{pid}/fd")))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
+    pub fn descriptors(&self, pid: u32) -> Vec<u32> {
+        numbered_entries(self.0.join(format!("{pid}/fd")), "")
     }
 
     /// Resident bytes on each node. The kernel walks every page for this, so ask seldom.
@@ -202,7 +267,7 @@ fn numbers(text: &str) -> Option<Vec<u64>> {
 }
 
 /// The value on the first `key: value` line.
-fn value_of<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+pub(super) fn value_of<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     text.lines()
         .find_map(|line| line.split_once(':').filter(|(name, _)| name.trim() == key))
         .map(|(_, value)| value.trim())

@@ -37,7 +37,8 @@ const NATIVES: [(&str, Native, usize, usize); 15] = [
     ("count_over_time", Native::OverTime(TimeReduction::Count), 1, 2),
 ];
 
-const REDUCTIONS: [(&str, Reduction); 7] = [
+const REDUCTIONS: [(&str, Reduction); 8] = [
+    ("first", Reduction::First),
     ("sum", Reduction::Sum),
     ("min", Reduction::Min),
     ("max", Reduction::Max),
@@ -276,10 +277,13 @@ impl<'a> Checker<'a> {
             over.filter.as_ref().map(|filter| self.typed(filter, &scope, Type::Bool)).transpose();
         let body = match (&over.body, reduction) {
             (None, Reduction::Count) => Expr::leaf(Op::Number(1.0), Type::Number(Unit::PLAIN)),
+            (None, Reduction::First) => {
+                Expr::leaf(Op::Variable(scope.variables.len() - 1), Type::Entity(kind))
+            }
             (Some(body), Reduction::Exists | Reduction::ForAll) => {
                 self.typed(body, &scope, Type::Bool)?
             }
-            (Some(body), _) if reduction != Reduction::Count => {
+            (Some(body), _) if !matches!(reduction, Reduction::Count | Reduction::First) => {
                 self.typed(body, &scope, Type::Zero)?
             }
             _ => {

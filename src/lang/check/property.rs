@@ -6,11 +6,14 @@ use crate::lang::program::{
     Case, Expr, Let, Level, Limit, Op, Property, Signature, Target, Template, Type,
 };
 use crate::lang::source::Diagnostic;
-use crate::model::{Cardinality, KindId, Origin, Unit, kinds};
+use crate::model::{Activity, Cardinality, KindId, Origin, Unit, kinds};
 
 const PLAIN: Type = Type::Number(Unit::PLAIN);
 const PROPERTY_KEYS: [&str; 5] = ["applies", "source", "how", "topic", "tags"];
-const CASE_KEYS: [&str; 13] = [
+const CASE_KEYS: [&str; 16] = [
+    "from",
+    "until",
+    "where",
     "when",
     "condition",
     "confidence",
@@ -26,7 +29,7 @@ const CASE_KEYS: [&str; 13] = [
     "lifts",
 ];
 const LIMIT_KEYS: [&str; 4] = ["applies", "title", "load", "capacity"];
-const LIST_KEYS: [&str; 4] = ["tags", "explains", "silences", "lifts"];
+const LIST_KEYS: [&str; 5] = ["tags", "where", "explains", "silences", "lifts"];
 
 /// The clauses in force: those of one kind of evidence, then those of its property.
 struct Clauses<'b> {
@@ -275,7 +278,17 @@ impl Checker<'_> {
         let [explains, silences, lifts] =
             ["explains", "silences", "lifts"].map(|key| self.targets(clauses, key));
         let level = clauses.value("level").map(|level| self.level(level)).transpose();
+        let [from, until] =
+            ["from", "until"].map(|key| self.optional(clauses, key, Type::Number(Unit::SECONDS)));
+        let activities: Vec<_> = clauses
+            .all("where")
+            .flat_map(|clause| &clause.arguments)
+            .map(|(name, _)| self.activity(name))
+            .collect();
         Ok(Case {
+            from: from?,
+            until: until?,
+            activities: activities.into_iter().collect::<Checked<_>>()?,
             name: name.map(|name| name.text.clone()),
             when: when?,
             condition: condition?,
@@ -341,6 +354,18 @@ impl Checker<'_> {
             ExprKind::Name(text) => Ok(Name { text: text.clone(), place: written.place }),
             _ => Err(self.report(Diagnostic::new(written.place, "expected a name"))),
         }
+    }
+
+    fn activity(&mut self, written: &ast::Expr) -> Checked<Activity> {
+        let (word, names) = (self.word(written)?, Activity::ALL.map(Activity::name));
+        Activity::named(&word.text).ok_or_else(|| {
+            let error = Diagnostic::new(word.place, format!("unknown activity `{}`", word.text));
+            self.report(
+                error
+                    .help(format!("the activities are {}", names.join(", ")))
+                    .suggest(&word.text, names),
+            )
+        })
     }
 
     fn level(&mut self, written: &ast::Expr) -> Checked<Level> {

@@ -1,0 +1,41 @@
+/// A CPU is filled by interrupts from this share of its time, when it has next to none left.
+const INTERRUPT_SHARE = 50%;
+/// Fewer than this are not a device's doing: loopback traffic runs in soft interrupts too.
+const DEVICE_INTERRUPTS = 200/s;
+
+/// One CPU is filled by a device's interrupts while others take few.
+property interrupt_imbalance (Cpu c) {
+  topic: "interrupts";
+  source: "The irq and softirq columns of /proc/stat, and /proc/interrupts (the kernel's Scaling in the Linux Networking Stack).";
+  how: HOW_LIVE;
+
+  let ratio own = rate(c.interrupt_time);
+      ratio elsewhere = avg_known(rate(o.interrupt_time) where o in Cpu and o != c);
+      interrupts = rate(c.device_interrupts);
+  in
+  condition: count(Cpu) > 1 and own >= INTERRUPT_SHARE and c.busy >= CORE_FULL and elsewhere < own / 2
+    and (interrupts >= DEVICE_INTERRUPTS ?? true);
+  confidence: if known(interrupts) then 0.8 else 0.5;
+  severity: own;
+  explains: cpu_bound on Workload, cpu_contention on Workload, io_wait on Workload, core_bound on Job;
+  title: "Interrupts fill CPU {{ c }}";
+  advice: """
+    They take {{ own }} of it, against {{ elsewhere }} of the others{% if c.busiest_interrupt %}; most are number {{ c.busiest_interrupt }}{% endif %}.
+    Try: give the device more queues and spread them over the CPUs, or run irqbalance:
+      ethtool -L DEVICE combined 8
+  """;
+
+  test "one queue on one CPU" {
+    given c.interrupt_time = 9 s, c.idle_time = 0, c.iowait_time = 0, c.device_interrupts = 500 k, Cpu[1].interrupt_time = 0.1 s, run.duration = 10 s;
+    expect holds and severity == 0.9;
+  }
+  test "every CPU takes its share" {
+    given c.interrupt_time = 6 s, c.idle_time = 0, c.iowait_time = 0, Cpu[1].interrupt_time = 5 s, run.duration = 10 s;
+    expect passes;
+  }
+  test "loopback traffic" {
+    given c.interrupt_time = 6 s, c.idle_time = 0, c.iowait_time = 0, c.device_interrupts = 40, Cpu[1].interrupt_time = 0, run.duration = 10 s;
+    expect passes;
+  }
+  test "no interrupt time" { given c.idle_time = 0, Cpu[1].idle_time = 0, run.duration = 10 s; expect not checked; }
+}

@@ -1,0 +1,46 @@
+/// The speed-up when `share` of the time goes, `cpu` of it on a CPU, and the rest of the work has the CPUs.
+function unblocked(Workload w, ratio share, float cpu) = max(1, min(speedup(share),
+  (w.usable_cpus * run.duration - (w.neighbor_time ?? 0)) / max(w.cpu_time - cpu, 1% * run.duration)));
+
+/// Threads queue on a lock, or spin for it. A join, a condition variable or an idle pool is not that,
+/// and a queue costs nothing while other threads keep every CPU busy.
+property lock_contention (Workload w) {
+  topic: "locks";
+  source: "Waits and samples inside lock functions, or in futex and file-lock calls that only locks make.";
+  how: "{{ 'sudo xio, to see which waits are for locks' if w else HOW_LIVE }}";
+
+  let ratio waiting = w.lock_wait_time / w.span;
+      ratio spinning = cpu_share(w, w.lock_cpu);
+      faster = unblocked(w, waiting + spinning, w.lock_cpu);
+      ratio share = 1 - 1 / faster;
+      busy = rate(w.cpu_time);
+  in
+  condition: share >= NOTABLE or (if w.calls_seen then false else unknown);
+  confidence: if w.kernel_sampled then 1 else 0.9;
+  severity: share;
+  gain: faster;
+  lifts: cpus;
+  explains: cpu_bound;
+  where: lock_wait, lock_call;
+  title: "Threads {{ 'spin' if spinning | number > waiting | number else 'queue' }} for a lock";
+  advice: """
+    They are blocked on it for {{ waiting }} of their time{% if spinning | number >= 0.02 %}, and on a CPU inside it for {{ spinning }}{% endif %}.
+    They keep {{ busy }} of {{ w.usable_cpus }} CPUs busy.
+    Try: do less while holding it, split it by key or by thread, or take it once for a batch.
+  """;
+
+  test "four threads take turns on two CPUs" {
+    given w.cpu_time = 10 s, w.lock_wait_time = 30 s, run.duration = 10 s, host.cpus = 2;
+    expect holds and gain == 2 and severity == 0.5;
+  }
+  test "a spin lock" {
+    given w.cpu_time = 20 s, w.lock_wait_time = 0, w.lock_call_time = 10 s, run.duration = 10 s, host.cpus = 2;
+    expect holds and gain == 2;
+  }
+  test "some wait, but the CPUs are full" { given w.cpu_time = 19.5 s, w.lock_wait_time = 60 s, run.duration = 10 s, host.cpus = 2; expect passes; }
+  test "an idle pool" { given w.cpu_time = 10 s, w.lock_wait_time = 0, w.idle_time = 80 s, run.duration = 10 s, host.cpus = 2; expect passes; }
+  test "the waits cannot be told apart" {
+    given w.cpu_time = 10 s, w.lock_wait_time = 0, w.calls_seen = false, run.duration = 10 s, host.cpus = 2;
+    expect not checked;
+  }
+}

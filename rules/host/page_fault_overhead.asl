@@ -1,0 +1,46 @@
+/// Starting a process takes up to about this many faults, which no allocator would save.
+const FAULTS_TO_START = 10k;
+/// Most programs spend a few percent on faults.
+const MANY_FAULTS = 15%;
+
+/// Time goes to minor page faults: memory is mapped, touched and given back over and over.
+property page_fault_overhead (Workload w) {
+  topic: "paging";
+  source: "Samples in the kernel's fault and mapping code; without root, the kernel's time shared out by its counts.";
+  how: HOW_LIVE;
+  tags: startup;
+
+  let ratio share = cpu_share(w, w.fault_cpu);
+      faults = rate(w.minor_faults);
+      touched = faults * host.page_size;
+  in
+  condition: share >= MANY_FAULTS and w.minor_faults > FAULTS_TO_START * (w.processes_started ?? 0 * w.minor_faults);
+  confidence: if w.kernel_sampled then 1 else INFERRED;
+  severity: share;
+  gain: speedup(share);
+  lifts: cpus, cpu_quota;
+  explains: cpu_bound, lock_contention;
+  where: fault;
+  title: "Page faults take {{ share }} of the time";
+  advice: """
+    It takes {{ faults }} of them, which is at least {{ touched }} of memory touched for the first time.
+    Try: reuse buffers, use huge pages, or stop the allocator from giving memory back:
+      MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=4294967296 COMMAND
+  """;
+
+  test "sampled in the kernel" {
+    given w.user_time = 4 s, w.system_time = 6 s, w.fault_time = 5 s, w.minor_faults = 5 M, w.kernel_sampled = true;
+    given w.experiment.duration = 10 s;
+    expect holds and severity == 0.5 and confidence == 1;
+  }
+  test "inferred without root" {
+    given w.user_time = 4 s, w.system_time = 6 s, w.minor_faults = 5 M, run.duration = 10 s, host.cpus = 2;
+    expect holds and near(severity, 0.6, 0.1%) and confidence < 1;
+  }
+  test "the kernel's time is another's" { given w.user_time = 4 s, w.system_time = 6 s, w.minor_faults = 20 k, run.duration = 10 s, host.cpus = 2; expect passes; }
+  test "a script starts thousands of programs" {
+    given w.user_time = 4 s, w.system_time = 6 s, w.minor_faults = 1 M, w.processes_started = 9 k, run.duration = 10 s, host.cpus = 2;
+    expect passes;
+  }
+  test "no fault count" { given w.user_time = 4 s, w.system_time = 6 s, run.duration = 10 s, host.cpus = 2; expect not checked; }
+}

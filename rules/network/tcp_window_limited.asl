@@ -1,0 +1,42 @@
+/// Rate x RTT is at a window from this much of it. Half of a buffer goes to the kernel's own records.
+const WINDOW_FULL = 25%;
+
+/// A connection's rate is its window over its round trip: the peer's receive window or its own send buffer is too small.
+/// A peer that is slow to read closes its window too, and that is not this.
+property tcp_window_limited (Connection c) {
+  topic: "TCP";
+  source: "The kernel's own timers in tcp_info (tcpi_rwnd_limited, tcpi_sndbuf_limited), and the bandwidth-delay product.";
+  how: HOW_TCP;
+
+  let by_buffer = c.buffer_limited_time > c.window_limited_time;
+      limited = c.window_limited_time + c.buffer_limited_time;
+      window = if by_buffer then c.send_buffer else max_over_time(c.peer_window);
+      ratio filled = c.bytes_acked / c.busy_time * c.rtt / window;
+      ratio share = held_up(limited);
+  in
+  condition: share >= NOTABLE and filled >= WINDOW_FULL;
+  confidence: 0.9;
+  severity: share;
+  gain: speedup(share);
+  explains: cpu_bound on Workload;
+  silences: tcp_nagle_delay;
+  where: socket_wait;
+  title: "{{ 'A send buffer' if by_buffer else 'A receive window' }} of {{ window }} holds a connection to {{ c.bandwidth }}";
+  advice: """
+    That much in each round trip of {{ c.rtt }} is all that it allows.
+    Try: leave {{ "SO_SNDBUF" if by_buffer else "the receiver's SO_RCVBUF" }} unset, so that the kernel can size it, and raise the kernel's ceiling:
+      sysctl net.ipv4.tcp_{{ "w" if by_buffer else "r" }}mem
+  """;
+
+  test "64 KiB over 50 ms" {
+    given c.window_limited_time = 9.5 s, c.buffer_limited_time = 0, c.busy_time = 10 s, c.bytes_acked = 13 MB;
+    given c.peer_window = 64 KiB, c.rtt = 50 ms, run.duration = 10 s;
+    expect holds and severity == 0.95;
+  }
+  test "a slow reader" {
+    given c.window_limited_time = 9.5 s, c.buffer_limited_time = 0, c.busy_time = 10 s, c.bytes_acked = 100 MB;
+    given c.peer_window = 64 KiB, c.rtt = 50 us, run.duration = 10 s;
+    expect passes;
+  }
+  test "an old kernel" { given c.bytes_acked = 13 MB, c.rtt = 50 ms, run.duration = 10 s; expect not checked; }
+}

@@ -1,0 +1,195 @@
+//! Judges each check in the phases of a run too, and dates what holds in only some of them.
+
+use std::collections::HashMap;
+
+use super::checks::{Check, View};
+use super::diagnosis::LimitReading;
+use super::eval::Evaluator;
+use super::outcome::{Held, Outcome, worst};
+use crate::lang::{Op, Operator, Property, Type};
+use crate::model::{Data, EntityId, Nature, Span};
+
+/// A finding that holds for this much of the run holds throughout.
+const THROUGHOUT: f64 = 0.9;
+/// Start-up is over by this much of the run.
+const START_UP: f64 = 0.25;
+/// The tag of rules that it is normal to meet during start-up.
+const START_UP_TAG: &str = "startup";
+
+/// A check that holds, in the view that shows it best.
+pub struct Dated<'v, 'p> {
+    pub view: &'v View<'p>,
+    pub check: &'v Check<'p>,
+    pub held: &'v Held<'p>,
+    pub severity: f64,
+    pub confidence: f64,
+    pub gain: Option<f64>,
+    pub next_limit: Option<&'v LimitReading>,
+    /// Empty when nothing dates it.
+    pub when: Vec<Span>,
+    pub throughout: bool,
+    pub start_up: bool,
+}
+
+pub struct Timeline<'p> {
+    span: Span,
+    phases: Vec<(Span, View<'p>)>,
+    /// For each property and subject, the phases that it holds in and its place in each.
+    holding: HashMap<(*const Property, EntityId), Vec<(usize, usize)>>,
+    /// A finding that holds only in some phases is dropped below this severity.
+    floor: f64,
+}
+
+impl<'p> Timeline<'p> {
+    pub fn new(whole: &View<'p>, run: usize, spans: &[Span], floor: f64) -> Self {
+        let evaluator = &whole.evaluator;
+        let timed = whole
+            .checks
+            .chunk_by(|a, b| std::ptr::eq(a.property, b.property))
+            .filter(|checks| spans.len() > 1 && fits_any_span(evaluator, checks[0].property));
+        let subjects: Vec<_> = timed
+            .flatten()
+            .filter(|check| rests_on_samples(evaluator, check))
+            .map(|check| (check.property, check.subject()))
+            .collect();
+        let view =
+            |&span: &Span| (span, View::new(evaluator.within(span), run, subjects.iter().copied()));
+        let phases: Vec<_> = spans.iter().filter(|_| !subjects.is_empty()).map(view).collect();
+        let mut holding: HashMap<_, Vec<_>> = HashMap::new();
+        for (phase, (_, view)) in phases.iter().enumerate() {
+            for (index, check) in
+                view.checks.iter().enumerate().filter(|(_, check)| check.held().is_some())
+            {
+                holding
+                    .entry((std::ptr::from_ref(check.property), check.subject()))
+                    .or_default()
+                    .push((phase, index));
+            }
+        }
+        Self {
+            span: spans.iter().copied().reduce(Span::hull).unwrap_or(Span::ALL),
+            phases,
+            holding,
+            floor,
+        }
+    }
+
+    /// Phases count by their length.
+    pub fn date<'v>(&'v self, whole: &'v View<'p>, check: &'v Check<'p>) -> Option<Dated<'v, 'p>> {
+        let places = self
+            .holding
+            .get(&(std::ptr::from_ref(check.property), check.subject()))
+            .into_iter()
+            .flatten();
+        let part = |&(phase, index): &(usize, usize)| {
+            let (span, view) = &self.phases[phase];
+            Some((
+                span.seconds() / self.span.seconds(),
+                Dated::new(view, &view.checks[index], *span)?,
+            ))
+        };
+        let parts: Vec<(f64, Dated<'v, 'p>)> = places.filter_map(part).collect();
+        let (covered, overall) =
+            (parts.iter().map(|part| part.0).sum::<f64>(), Dated::new(whole, check, self.span));
+        if parts.is_empty() || (covered >= THROUGHOUT && overall.is_some()) {
+            return overall;
+        }
+        let severity = parts.iter().map(|(share, part)| share * part.severity).sum();
+        let time_left: Option<f64> =
+            parts.iter().map(|(share, part)| Some(share / part.gain?)).sum();
+        let mut when: Vec<Span> = parts.iter().flat_map(|(_, part)| part.when.clone()).collect();
+        when.dedup_by(|next, last| {
+            let touches = next.start <= last.end;
+            last.end = if touches { next.end } else { last.end };
+            touches
+        });
+        let is_early = |span: &Span| self.span.start <= 0.0 && span.end <= START_UP * self.span.end;
+        let start_up =
+            check.property.tags.iter().any(|tag| tag == START_UP_TAG) && when.iter().all(is_early);
+        let (_, worst) = worst(parts, |(share, part)| (0, share * part.severity))?;
+        let confidence = worst.confidence
+            * if start_up { whole.evaluator.setting("START_UP_CONFIDENCE") } else { 1.0 };
+        let gain = time_left.map(|left| 1.0 / (left + 1.0 - covered));
+        (severity >= self.floor || overall.is_some()).then_some(Dated {
+            severity,
+            confidence,
+            gain,
+            when,
+            throughout: covered >= THROUGHOUT,
+            start_up,
+            ..worst
+        })
+    }
+}
+
+impl<'v, 'p> Dated<'v, 'p> {
+    fn new(view: &'v View<'p>, check: &'v Check<'p>, span: Span) -> Option<Self> {
+        let (held, evaluator) = (check.held()?, &view.evaluator);
+        let gain = view.limits.gain(evaluator, &check.binding, held);
+        let [from, until] = [&held.case.from, &held.case.until]
+            .map(|time| evaluator.value(time.as_ref()?, &check.binding.variables).number());
+        let stated = from.zip(until).map(|(start, end)| Span { start, end });
+        Some(Self {
+            view,
+            check,
+            held,
+            severity: held.severity,
+            confidence: held.confidence,
+            gain: gain.map(|(gain, _)| gain),
+            next_limit: gain.and_then(|(_, limit)| limit),
+            when: stated
+                .or((span != Span::ALL && rests_on_samples(evaluator, check)).then_some(span))
+                .into_iter()
+                .collect(),
+            throughout: stated.is_none(),
+            start_up: false,
+        })
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let meets =
+            |ours: &Span| other.when.iter().any(|theirs| ours.shared(*theirs).seconds() > 0.0);
+        self.when.is_empty() || other.when.is_empty() || self.when.iter().any(meets)
+    }
+}
+
+/// A benchmark's mean or an untimed total says nothing of one phase.
+fn rests_on_samples(evaluator: &Evaluator<'_>, check: &Check<'_>) -> bool {
+    let read = match &check.outcome {
+        Outcome::Holds(held) => held.sources.read.clone(),
+        Outcome::Passes(trace) => trace.sources().read,
+        _ => return false,
+    };
+    let varying = read
+        .into_iter()
+        .filter(|&(_, metric)| evaluator.program.vocabulary.metric(metric).nature != Nature::Fact);
+    let mut timed = varying
+        .filter_map(|(entity, metric)| evaluator.run.measurement(entity, metric))
+        .map(|found| matches!(found.data, Data::Timed(_)))
+        .peekable();
+    timed.peek().is_some() && timed.all(|timed| timed)
+}
+
+/// A policy is about the whole run, and so is a rule that dates itself or holds a count against a fixed amount.
+fn fits_any_span(evaluator: &Evaluator<'_>, property: &Property) -> bool {
+    let counts_against_amount = |expr: &&crate::lang::Expr| match &expr.op {
+        Op::Binary(
+            Operator::Less
+            | Operator::LessOrEqual
+            | Operator::Greater
+            | Operator::GreaterOrEqual
+            | Operator::Equal
+            | Operator::NotEqual,
+            a,
+            b,
+        ) => {
+            matches!(
+                (a.ty, b.ty),
+                (Type::Count(_), Type::Number(_)) | (Type::Number(_), Type::Count(_))
+            )
+        }
+        _ => false,
+    };
+    property.cases.iter().all(|case| case.level.is_none() && case.from.is_none())
+        && !evaluator.program.reachable(property.expressions()).iter().any(counts_against_amount)
+}

@@ -1,0 +1,43 @@
+//! When to sample, and when to look at the threads in between.
+
+use std::time::Duration;
+
+/// The first samples come quickly, and then twice as far apart each time, so that a short command is still seen.
+const FIRST_STEP: Duration = Duration::from_millis(10);
+/// By default a run has about this many samples, within the two bounds.
+const SAMPLES_IN_A_RUN: u32 = 20;
+const SHORTEST_STEP: Duration = Duration::from_millis(100);
+const LONGEST_STEP: Duration = Duration::from_secs(1);
+/// A longer run gives enough looks at a lower rate.
+const SHORTEST_LOOK: Duration = Duration::from_millis(10);
+const LONGEST_LOOK: Duration = Duration::from_millis(50);
+const LOOKS_IN_A_RUN: u32 = 500;
+
+pub struct Pace {
+    interval: Option<Duration>,
+    step: Duration,
+    pub next_sample: Duration,
+    random: u32,
+}
+
+impl Pace {
+    pub fn new(interval: Option<Duration>) -> Self {
+        let step = interval.map_or(FIRST_STEP, |interval| interval.min(FIRST_STEP));
+        Self { interval, step, next_sample: step, random: 1 }
+    }
+
+    pub fn sampled(&mut self, now: Duration) {
+        let longest =
+            self.interval.unwrap_or((now / SAMPLES_IN_A_RUN).clamp(SHORTEST_STEP, LONGEST_STEP));
+        self.step = self.step.saturating_mul(2).min(longest);
+        // After a stall, the missed samples are not made up for.
+        self.next_sample = self.next_sample.saturating_add(self.step).max(now + self.step / 2);
+    }
+
+    /// At random steps, so that the looks do not fall in with a program's timers or a quota's period.
+    pub fn next_look(&mut self, now: Duration) -> Duration {
+        self.random = self.random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        let mean = (now / LOOKS_IN_A_RUN).clamp(SHORTEST_LOOK, LONGEST_LOOK);
+        now + mean.mul_f64(0.5 + f64::from(self.random) / f64::from(u32::MAX))
+    }
+}

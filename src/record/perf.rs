@@ -1,0 +1,135 @@
+//! `perf_event_open` and its ring buffer, behind safe types.
+
+#![allow(unsafe_code)]
+
+use std::fs::File;
+use std::io;
+use std::os::fd::FromRawFd;
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use perf_event_open_sys::bindings::{self as sys, perf_event_attr};
+use rustix::mm::{MapFlags, ProtFlags, mmap, munmap};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// The next command that this thread starts, from its exec on, and all its descendants.
+    NextCommand,
+    /// A running thread, and those that it starts.
+    Thread(u32),
+    Machine,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Modes {
+    UserAndKernel,
+    UserOnly,
+}
+
+pub fn software_event(event: sys::perf_sw_ids, modes: Modes) -> perf_event_attr {
+    let mut attributes = perf_event_attr {
+        type_: sys::PERF_TYPE_SOFTWARE,
+        config: event.into(),
+        size: size_of::<perf_event_attr>() as u32,
+        ..Default::default()
+    };
+    attributes.set_exclude_kernel((modes == Modes::UserOnly).into());
+    attributes.set_exclude_hv((modes == Modes::UserOnly).into());
+    attributes
+}
+
+/// Without a CPU, it counts on all of them.
+pub fn open(mut attributes: perf_event_attr, scope: Scope, cpu: Option<u32>) -> io::Result<File> {
+    attributes.set_inherit((scope != Scope::Machine).into());
+    attributes.set_disabled((scope == Scope::NextCommand).into());
+    attributes.set_enable_on_exec((scope == Scope::NextCommand).into());
+    let thread = match scope {
+        Scope::NextCommand => 0,
+        Scope::Thread(tid) => tid.try_into().map_err(io::Error::other)?,
+        Scope::Machine => -1,
+    };
+    let cpu = cpu.map_or(Ok(-1), i32::try_from).map_err(io::Error::other)?;
+    // SAFETY: `attributes` is a valid perf_event_attr whose `size` is its own, and it outlives the call.
+    let descriptor = unsafe {
+        perf_event_open_sys::perf_event_open(
+            &mut attributes,
+            thread,
+            cpu,
+            -1,
+            sys::PERF_FLAG_FD_CLOEXEC.into(),
+        )
+    };
+    if descriptor < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    // SAFETY: the kernel has just returned this descriptor, and nothing else owns it.
+    Ok(unsafe { File::from_raw_fd(descriptor) })
+}
+
+/// The buffer that the events of one CPU write their records to.
+pub struct Ring {
+    header: NonNull<sys::perf_event_mmap_page>,
+    /// Of the data, which starts one page in. A power of two.
+    size: usize,
+    events: Vec<File>,
+}
+
+impl Ring {
+    pub fn new(event: File, size: usize) -> io::Result<Self> {
+        let (length, access) =
+            (size + rustix::param::page_size(), ProtFlags::READ | ProtFlags::WRITE);
+        // SAFETY: a new mapping at an address of the kernel's choice overlaps nothing.
+        let address =
+            unsafe { mmap(std::ptr::null_mut(), length, access, MapFlags::SHARED, &event, 0) }?;
+        let header = NonNull::new(address.cast()).ok_or(io::ErrorKind::OutOfMemory)?;
+        Ok(Self { header, size, events: vec![event] })
+    }
+
+    /// Sends the records of another event on the same CPU here.
+    pub fn join(&mut self, event: File) -> io::Result<()> {
+        use std::os::fd::AsRawFd;
+        // SAFETY: both are open perf events, and the request takes no pointer.
+        if unsafe {
+            perf_event_open_sys::ioctls::SET_OUTPUT(event.as_raw_fd(), self.events[0].as_raw_fd())
+        } < 0
+        {
+            return Err(io::Error::last_os_error());
+        }
+        self.events.push(event);
+        Ok(())
+    }
+
+    /// Appends the whole records that have been written since the last call.
+    pub fn drain(&mut self, into: &mut Vec<u8>) {
+        let header = self.header.as_ptr();
+        // SAFETY: the header is mapped while `self` lives, and the kernel accesses these aligned fields atomically.
+        let (head, tail) = unsafe {
+            (
+                AtomicU64::from_ptr(&raw mut (*header).data_head),
+                AtomicU64::from_ptr(&raw mut (*header).data_tail),
+            )
+        };
+        let (start, end) = (tail.load(Ordering::Relaxed), head.load(Ordering::Acquire));
+        let (offset, length) =
+            (start as usize % self.size, (end.wrapping_sub(start) as usize).min(self.size));
+        let before_wrap = length.min(self.size - offset);
+        for (offset, length) in [(offset, before_wrap), (0, length - before_wrap)] {
+            // SAFETY: the range is within the data pages, and the kernel leaves it alone until the tail passes it.
+            into.extend(unsafe {
+                std::slice::from_raw_parts(
+                    header.cast::<u8>().add(rustix::param::page_size() + offset),
+                    length,
+                )
+            });
+        }
+        tail.store(end, Ordering::Release);
+    }
+}
+
+impl Drop for Ring {
+    fn drop(&mut self) {
+        // SAFETY: this is the mapping that `new` made, and no reference into it is left.
+        let _ =
+            unsafe { munmap(self.header.as_ptr().cast(), self.size + rustix::param::page_size()) };
+    }
+}

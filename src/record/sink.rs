@@ -1,0 +1,86 @@
+//! Where every live source puts what it read, by name.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::time::Duration;
+
+use crate::model::{Capture, EntityKey};
+use crate::store::{SeriesId, SeriesKind, Writer};
+
+/// Times are written in microseconds.
+pub const MICROSECOND: f64 = 1e-6;
+
+pub struct Sink<'w> {
+    pub writer: Writer<&'w mut dyn Write>,
+    /// Written with the next sample.
+    pub facts: Capture,
+    series: HashMap<EntityKey, Vec<(Box<str>, SeriesId)>>,
+}
+
+/// The series of one entity.
+pub struct Row<'s, 'w> {
+    writer: &'s mut Writer<&'w mut dyn Write>,
+    entity: &'s EntityKey,
+    series: &'s mut Vec<(Box<str>, SeriesId)>,
+}
+
+impl<'w> Sink<'w> {
+    pub fn new(file: &'w mut dyn Write) -> io::Result<Self> {
+        Ok(Self { writer: Writer::new(file)?, facts: Capture::default(), series: HashMap::new() })
+    }
+
+    pub fn row<'s>(&'s mut self, entity: &'s EntityKey) -> Row<'s, 'w> {
+        Row {
+            series: self.series.entry(entity.clone()).or_default(),
+            writer: &mut self.writer,
+            entity,
+        }
+    }
+
+    /// The wanted key, or one like it if that has been used: pids and tids come round again.
+    pub fn new_key(&mut self, kind: &str, id: impl ToString) -> EntityKey {
+        let key = EntityKey::new(kind, id).unused(|key| self.series.contains_key(key));
+        self.series.insert(key.clone(), Vec::new());
+        key
+    }
+
+    pub fn write_facts(&mut self) -> io::Result<()> {
+        self.writer.facts(&std::mem::take(&mut self.facts))
+    }
+
+    pub fn end_sample(&mut self, now: Duration) -> io::Result<()> {
+        self.write_facts()?;
+        self.writer.end_sample(now)
+    }
+}
+
+impl Row<'_, '_> {
+    fn put(&mut self, name: &str, kind: SeriesKind, value: u64, scale: f64) -> &mut Self {
+        let known = self.series.iter().find(|(known, _)| **known == *name).map(|&(_, id)| id);
+        let id = known.unwrap_or_else(|| {
+            let id = self.writer.declare(self.entity, name, kind, scale);
+            self.series.push((name.into(), id));
+            id
+        });
+        self.writer.put(id, value);
+        self
+    }
+
+    /// One of the kernel's running totals, of `scale` base units a count.
+    pub fn total(&mut self, name: &str, value: u64, scale: f64) -> &mut Self {
+        self.put(name, SeriesKind::Counter, value, scale)
+    }
+
+    /// A total that the recorder has kept, from zero.
+    pub fn tally(&mut self, name: &str, value: u64, scale: f64) -> &mut Self {
+        self.put(name, SeriesKind::CounterFromZero, value, scale)
+    }
+
+    pub fn time(&mut self, name: &str, value: Duration) -> &mut Self {
+        self.tally(name, value.as_micros() as u64, MICROSECOND)
+    }
+
+    pub fn gauge(&mut self, name: &str, value: u64, scale: f64) -> &mut Self {
+        self.put(name, SeriesKind::Gauge, value, scale)
+    }
+}

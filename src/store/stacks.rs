@@ -1,0 +1,62 @@
+//! Call stacks in a recording: their locations, the stacks, and the time that each took.
+
+use super::codec::Decoder;
+#[cfg(target_os = "linux")]
+use super::codec::Encoder;
+use crate::model::{Activity, Frame, Location, Span, Stack, StackTime, Stacks};
+
+#[cfg(target_os = "linux")]
+impl Encoder {
+    pub fn location(&mut self, index: usize, location: &Location) {
+        self.number(index as u64)
+            .text(&location.module)
+            .number(location.address)
+            .number(location.frames.len() as u64);
+        for frame in &location.frames {
+            self.text(&frame.function).text(&frame.file).number(frame.line.into());
+        }
+    }
+
+    pub fn stack(&mut self, stack: &Stack) {
+        self.entity(&stack.process)
+            .text(stack.activity.map_or("", Activity::name))
+            .number(stack.calls.len() as u64);
+        for &call in &stack.calls {
+            self.number(call as u64);
+        }
+    }
+}
+
+/// A location is the next one, or replaces an earlier one.
+pub fn location(stacks: &mut Stacks, from: &mut Decoder<'_>) -> Option<()> {
+    let (index, module, address) = (from.index()?, from.text()?, from.number()?);
+    let frames = (0..from.index()?).map(|_| {
+        Some(Frame {
+            function: from.text()?,
+            file: from.text()?,
+            line: from.number()?.try_into().ok()?,
+        })
+    });
+    let location = Location { module, address, frames: frames.collect::<Option<_>>()? };
+    if index == stacks.locations.len() {
+        stacks.locations.push(location);
+    } else {
+        *stacks.locations.get_mut(index)? = location;
+    }
+    Some(())
+}
+
+pub fn stack(stacks: &mut Stacks, from: &mut Decoder<'_>) -> Option<()> {
+    let (process, activity) = (from.entity()?, Activity::named(&from.text()?));
+    let calls =
+        (0..from.index()?).map(|_| from.index().filter(|&call| call < stacks.locations.len()));
+    let calls = calls.collect::<Option<_>>()?;
+    stacks.stacks.push(Stack { process, activity, calls });
+    Some(())
+}
+
+pub fn time(stacks: &mut Stacks, span: Span, from: &mut Decoder<'_>) -> Option<()> {
+    let stack = from.index().filter(|&stack| stack < stacks.stacks.len())?;
+    stacks.times.push(StackTime { span, stack, seconds: from.number()? as f64 / 1e6 });
+    Some(())
+}

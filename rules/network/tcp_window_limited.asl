@@ -12,12 +12,16 @@ property tcp_window_limited (Connection c) {
       limited = c.window_limited_time + c.buffer_limited_time;
       window = if by_buffer then c.send_buffer else max_over_time(c.peer_window);
       ratio filled = c.bytes_acked / c.busy_time * c.rtt / window;
-      ratio share = held_up(limited);
+      // The kernel's timers miss the time in which a small window is in flight. Its CPU time goes on
+      // the many small segments, so only the program's own work and the copying would remain.
+      ratio work = (max_known(t.user_time where t in Thread) / run.duration ?? 0) + c.bytes_acked / COPY_RATE / run.duration;
+      ratio share = max(0, min((if limited >= 25% * c.busy_time then c.busy_time else limited) / run.duration, 1 - work));
   in
   condition: share >= NOTABLE and filled >= WINDOW_FULL;
   confidence: 0.9;
   severity: share;
   gain: speedup(share);
+  lifts: cpus on Workload;
   explains: cpu_bound on Workload;
   silences: tcp_nagle_delay;
   where: socket_wait;
@@ -31,7 +35,7 @@ property tcp_window_limited (Connection c) {
   test "64 KiB over 50 ms" {
     given c.window_limited_time = 9.5 s, c.buffer_limited_time = 0, c.busy_time = 10 s, c.bytes_acked = 13 MB;
     given c.peer_window = 64 KiB, c.rtt = 50 ms, run.duration = 10 s;
-    expect holds and severity == 0.95;
+    expect holds and near(severity, 1, 0.1%);
   }
   test "a slow reader" {
     given c.window_limited_time = 9.5 s, c.buffer_limited_time = 0, c.busy_time = 10 s, c.bytes_acked = 100 MB;

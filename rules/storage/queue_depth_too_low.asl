@@ -132,6 +132,8 @@ property queue_depth_too_low (Workload w) {
   applies: count(Job) == 0;
 
   let ratio waiting = (w.disk_wait_time + (w.page_wait_time ?? 0)) / w.span;
+      // Starting each read and waking from it take CPU time too.
+      ratio share = min(waiting + (cpu_share(w, w.call_cpu + w.switch_cpu) ?? 0), 1);
       iops = sum_known(d.read_iops where d in w.disks);
       size = sum_known(d.read_bandwidth where d in w.disks) / iops;
       in_flight = rate(w.disk_wait_time + (w.page_wait_time ?? 0));
@@ -141,9 +143,10 @@ property queue_depth_too_low (Workload w) {
   condition: waiting >= MUCH_WAITING and w.storage_read_bytes > w.storage_write_bytes and in_flight < SHALLOW_QUEUE
     and size < READ_AHEAD and not spinning;
   confidence: 0.9;
-  severity: waiting;
-  gain: speedup(waiting);
-  explains: io_wait;
+  severity: share;
+  gain: speedup(share);
+  lifts: cpus, cpu_quota;
+  explains: io_wait, cpu_bound;
   where: disk_wait, page_wait;
   title: "It waits for one small read at a time";
   advice: """

@@ -171,6 +171,8 @@ entity Team {
 
 /// A TCP connection of the workload, as its sender sees it. Its id is `local>remote`.
 entity Connection {
+  one process: Process inverse many connections;
+
   counter bytes_acked: B;
   counter bytes_received: B;
   /// Segments with data, and those of them that were sent again.

@@ -7,7 +7,7 @@ use super::outcome::{Binding, Held, Outcome, counted, level};
 use super::sites::sites;
 use super::timeline::{Dated, Timeline};
 use crate::lang::{Let, Property};
-use crate::model::{EntityId, Span};
+use crate::model::{EntityId, EntityKey, Origin, Span, kinds};
 
 /// `spans` are the run's phases or windows. What holds only in some of them is dropped below the severity `floor`.
 pub fn add_run<'p>(
@@ -138,10 +138,24 @@ fn finding(dated: &Dated<'_, '_>, subject: Subject, explains: Vec<usize>) -> Fin
         when: dated.when.clone(),
         throughout: dated.throughout,
         start_up: dated.start_up,
-        sites: sites(evaluator.run, &subject.entity, &held.case.activities, spans),
+        sites: sites(
+            evaluator.run,
+            process_of(evaluator, check.subject()),
+            &held.case.activities,
+            spans,
+        ),
         subject,
         explains,
     }
+}
+
+/// The subject if it is a process, or the one that it belongs to.
+fn process_of<'p>(evaluator: &Evaluator<'p>, subject: EntityId) -> Option<&'p EntityKey> {
+    let (run, vocabulary) = (evaluator.run, &evaluator.program.vocabulary);
+    let relation = vocabulary.relation_named(run.kind(subject), kinds::PROCESS, Origin::User);
+    let owner = relation
+        .and_then(|relation| run.follow(&[subject], &vocabulary.relation(relation).route).0.pop());
+    Some(run.key(owner.unwrap_or(subject))).filter(|key| key.kind == kinds::PROCESS)
 }
 
 /// The readings that decided a finding, then the numbers that the rule worked out from them.

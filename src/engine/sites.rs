@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::diagnosis::Site;
-use crate::model::{Activity, EntityKey, Frame, Location, Run, Span, Stack, Stacks, kinds};
+use crate::model::{Activity, EntityKey, Frame, Location, Run, Span, Stack, Stacks};
 
 const MAX_SITES: usize = 5;
 const SMALLEST_SHARE: f64 = 0.03;
@@ -11,7 +11,12 @@ const SMALLEST_SHARE: f64 = 0.03;
 const LEAST_SECONDS: f64 = 0.025;
 
 /// The program's own functions that these activities came from, the busiest first.
-pub fn sites(run: &Run, subject: &EntityKey, activities: &[Activity], spans: &[Span]) -> Vec<Site> {
+pub fn sites(
+    run: &Run,
+    process: Option<&EntityKey>,
+    activities: &[Activity],
+    spans: &[Span],
+) -> Vec<Site> {
     // For each function, the seconds of each of its stacks.
     let mut functions: HashMap<(String, &str), HashMap<(usize, usize), f64>> = HashMap::new();
     for (source, stacks) in run.stacks.iter().enumerate().filter(|_| !activities.is_empty()) {
@@ -19,7 +24,7 @@ pub fn sites(run: &Run, subject: &EntityKey, activities: &[Activity], spans: &[S
             let stack = &stacks.stacks[time.stack];
             let inside: f64 = spans.iter().map(|span| span.shared(time.span).seconds()).sum();
             let fits = stack.activity.is_some_and(|activity| activities.contains(&activity))
-                && (subject.kind != kinds::PROCESS || stack.process == *subject);
+                && process.is_none_or(|process| stack.process == *process);
             if let Some((location, frame)) =
                 (fits && inside > 0.0).then(|| own_call(stacks, stack)).flatten()
             {

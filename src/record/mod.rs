@@ -204,7 +204,7 @@ impl<'w> Recorder<'w> {
         let in_groups =
             if workload.is_empty() && now.is_zero() { vec![std::process::id()] } else { pids };
         self.cgroups.sample(&in_groups, &workload.files.disks, sources, sink);
-        self.connections.sample(&workload.files.sockets, sources, sink);
+        self.connections.sample(workload, sources, sink);
         self.neighbours.sample(workload, sources, sink, interval);
     }
 

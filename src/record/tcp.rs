@@ -13,6 +13,7 @@ use rustix::thread::{LinkNameSpaceType, move_into_link_name_space};
 
 use super::Sources;
 use super::sink::Sink;
+use super::workload::Workload;
 use crate::model::{EntityKey, kinds};
 
 const MAX_CONNECTIONS: usize = 512;
@@ -73,8 +74,8 @@ fn number(bytes: &[u8], offset: usize, width: usize) -> Option<u64> {
 }
 
 impl Connections {
-    /// `sockets` gives the process that holds each inode.
-    pub fn sample(&mut self, sockets: &BTreeMap<u64, u32>, sources: &Sources, sink: &mut Sink<'_>) {
+    pub fn sample(&mut self, workload: &Workload, sources: &Sources, sink: &mut Sink<'_>) {
+        let sockets = &workload.files.sockets;
         let path = |pid: u32| sources.proc.path(format!("{pid}/ns/net"));
         let pids: std::collections::BTreeSet<u32> = sockets.values().copied().collect();
         let namespaces: BTreeMap<u64, u32> = pids
@@ -97,21 +98,25 @@ impl Connections {
                 })
                 .flatten()
                 .collect();
-            for socket in all.iter().filter(|socket| sockets.contains_key(&socket.inode)) {
-                self.write(socket, &all, sink);
+            for socket in &all {
+                sockets
+                    .get(&socket.inode)
+                    .and_then(|&pid| workload.process(pid))
+                    .inspect(|process| self.write(socket, process, &all, sink));
             }
         }
     }
 
-    fn write(&mut self, socket: &Socket, all: &[Socket], sink: &mut Sink<'_>) {
+    fn write(&mut self, socket: &Socket, process: &EntityKey, all: &[Socket], sink: &mut Sink<'_>) {
         if self.known.len() >= MAX_CONNECTIONS && !self.known.contains_key(&socket.inode) {
             return;
         }
         let [local, remote] = socket.ends;
-        let entity = self
-            .known
-            .entry(socket.inode)
-            .or_insert_with(|| sink.new_key(kinds::CONNECTION, format!("{local}>{remote}")));
+        let entity = self.known.entry(socket.inode).or_insert_with(|| {
+            let entity = sink.new_key(kinds::CONNECTION, format!("{local}>{remote}"));
+            sink.facts.link(&entity, "process", process);
+            entity
+        });
         let mut row = sink.row(entity);
         for (index, (name, offset, width, scale)) in COUNTERS.into_iter().chain(GAUGES).enumerate()
         {

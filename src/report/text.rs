@@ -150,10 +150,21 @@ impl Report {
                 }),
             }
         }
+        // Every recording has sockets and cores, whatever was counted on them.
+        let recorded = self
+            .passed
+            .iter()
+            .flat_map(|passed| &passed.subjects)
+            .any(|subject| subject.kind == kinds::WORKLOAD);
+        let always_there = [kinds::EXPERIMENT, kinds::HOST, kinds::SOCKET, kinds::CORES];
+        let always_there = &always_there[..if recorded { 4 } else { 2 }];
         let is_far = |group: &Unchecked<'_>| {
             group.entries.iter().all(|entry| {
                 entry.topic.is_some()
-                    && entry.subjects.iter().all(|subject| subject.kind == kinds::EXPERIMENT)
+                    && entry
+                        .subjects
+                        .iter()
+                        .all(|subject| always_there.contains(&subject.kind.as_str()))
             })
         };
         groups.sort_by_key(is_far);

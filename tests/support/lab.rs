@@ -33,6 +33,8 @@ pub struct Lab(TempDir);
 pub struct Surroundings {
     pub cgroups: Vec<PathBuf>,
     neighbours: Vec<Child>,
+    /// The percent of packets that loopback loses, in a network namespace of its own.
+    loss: Option<f64>,
 }
 
 impl Lab {
@@ -73,6 +75,7 @@ impl Lab {
                 "neighbors" => made.neighbours.extend((0..value.parse().unwrap()).map(|_: u32| {
                     self.command("exec taskset -c 0 ./tuning work 1 100000").spawn().unwrap()
                 })),
+                "loss" => made.loss = value.parse().ok(),
                 "quota" => made.limit(
                     "cpu",
                     ("cpu.cfs_quota_us", format!("{value}000")),
@@ -93,7 +96,7 @@ impl Lab {
 
     pub fn time(&self, command: &str, settings: &str) -> Duration {
         let (surroundings, start) = (self.surroundings(settings), Instant::now());
-        self.shell(&format!("{} exec {command}", surroundings.enter())).exits(0);
+        self.shell(&surroundings.around(command)).exits(0);
         let elapsed = start.elapsed();
         self.tidy();
         elapsed
@@ -102,11 +105,16 @@ impl Lab {
     /// Root measures from outside the cgroups. Without root xio is inside them, as in a container.
     pub fn record(&self, case: &Case, user: User) -> Vec<u8> {
         let surroundings = self.surroundings(case.surroundings);
-        let (enter, command) = (surroundings.enter(), case.command);
+        let (record, command) = ("./xio record -o out.xio --", case.command);
         self.shell(&match user {
-            User::Root if enter.is_empty() => format!("./xio record -o out.xio -- {command}"),
-            User::Root => format!("./xio record -o out.xio -- sh -c {}", shlex::try_quote(&format!("{enter} exec {command}")).unwrap()),
-            User::Nobody => format!("{enter} exec setpriv --reuid 65534 --regid 65534 --clear-groups ./xio record -o out.xio -- {command}"),
+            User::Root if case.surroundings.is_empty() => format!("{record} {command}"),
+            User::Root => format!(
+                "{record} sh -c {}",
+                shlex::try_quote(&surroundings.around(command)).unwrap()
+            ),
+            User::Nobody => surroundings.around(&format!(
+                "setpriv --reuid 65534 --regid 65534 --clear-groups {record} {command}"
+            )),
         })
         .exits(0);
         let recording = fs::read(self.path().join("out.xio")).unwrap();
@@ -140,12 +148,18 @@ impl Surroundings {
         fs::write(folder.join(file), text).unwrap();
     }
 
-    /// Shell commands that move the shell into the cgroups.
-    pub fn enter(&self) -> String {
-        self.cgroups
+    /// A shell line that runs the command in them.
+    pub fn around(&self, command: &str) -> String {
+        let enter: String = self
+            .cgroups
             .iter()
-            .map(|folder| format!("echo $$ > {}/cgroup.procs;", folder.display()))
-            .collect()
+            .map(|folder| format!("echo $$ > {}/cgroup.procs; ", folder.display()))
+            .collect();
+        let lossy = self.loss.map_or(String::new(), |percent| {
+            let drop = format!("iptables -A INPUT -m length --length 100: -m statistic --mode random --probability {} -j DROP", percent / 100.0);
+            format!("unshare -n sh -ec 'ip link set lo up mtu 1500 gso_max_segs 1; {drop}; exec \"$@\"' - ")
+        });
+        format!("{enter}exec {lossy}{command}")
     }
 }
 

@@ -105,6 +105,7 @@ fn ring(trigger: Trigger, scopes: &[Scope], modes: Modes, cpu: u32) -> io::Resul
     attributes.sample_regs_user = REGISTERS;
     attributes.sample_stack_user = STACK_BYTES as u32;
     attributes.set_exclude_callchain_user(1);
+    attributes.set_exclude_callchain_kernel((modes == Modes::UserOnly).into());
     attributes.set_exclude_idle(1);
     attributes.set_task((trigger == Trigger::Clock).into());
     let mut events = scopes.iter().map(|&scope| perf::open(attributes, scope, Some(cpu)));

@@ -120,8 +120,8 @@ impl Workload {
         self.processes.is_empty()
     }
 
-    pub fn contains(&self, pid: u32) -> bool {
-        self.processes.contains_key(&pid)
+    pub fn process(&self, pid: u32) -> Option<&EntityKey> {
+        self.processes.get(&pid).map(|process| &process.entity)
     }
 
     /// The processes that have done something, the newest first.

@@ -110,17 +110,7 @@ OWN static void upload(int socket) {
 static void receive_buffer(int listener, int client) { if ((void)client, a) set_option(listener, SOL_SOCKET, SO_RCVBUF, a); }
 static void window(void) { upload(connect_to_child(receive_buffer, drain)); }
 
-/* a: segments in a thousand that the receiver drops. */
-static void small_segments(int listener, int client) { (void)listener, set_option(client, IPPROTO_TCP, TCP_MAXSEG, 1400); }
-static void drop_and_drain(int socket) {
-  struct sock_filter steps[] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, SKF_AD_OFF + SKF_AD_RANDOM), BPF_STMT(BPF_ALU | BPF_MOD | BPF_K, 1000),
-      BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, a, 0, 1), BPF_STMT(BPF_RET | BPF_K, -1), BPF_STMT(BPF_RET | BPF_K, 0)};
-  struct sock_fprog filter = {5, steps};
-  CHECK(setsockopt(socket, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter));
-  drain(socket);
-}
-static void loss(void) { upload(connect_to_child(small_segments, drop_and_drain)), compute(500000); }
+static void transfer(void) { upload(connect_to_child(receive_buffer, drain)), compute(500000); }
 
 static void slow_drain(int socket) { while (recv(socket, buffer, 1 << 16, MSG_WAITALL) > 0) compute(200); }
 static void slow_reader(void) { upload(connect_to_child(receive_buffer, slow_drain)); }
@@ -141,5 +131,5 @@ int main(int count, char **words) {
   return dispatch(count, words, (struct mode[]){
       {"reads", reads}, {"writes", writes}, {"fsyncs", fsyncs}, {"dsyncs", dsyncs}, {"late_fsyncs", late_fsyncs}, {"mutexes", mutexes},
       {"spins", spins}, {"faults", faults}, {"shares", shares}, {"work", work}, {"direct", direct}, {"requests", requests},
-      {"window", window}, {"loss", loss}, {"slow_reader", slow_reader}, {"pool", pool}, {"start_up", start_up}, {0}});
+      {"window", window}, {"transfer", transfer}, {"slow_reader", slow_reader}, {"pool", pool}, {"start_up", start_up}, {0}});
 }

@@ -66,7 +66,7 @@ property queue_depth_too_low (Job j) {
     gain: 1 / device_used;
     explains: tail_latency;
   }
-  explains: io_wait on Workload;
+  explains: io_wait on Workload, cpu_bound on Workload;
   title: "Only one request is in flight at a time";
   advice: """
     {{ j.iops }} x {{ j.latency }} is {{ j.in_flight }} in flight{% if j.disks | length > 1 %} over {{ j.disks | length }} disks{% endif %}, so the run measures the device's latency,
@@ -147,7 +147,7 @@ property queue_depth_too_low (Workload w) {
   gain: speedup(share);
   lifts: cpus, cpu_quota;
   explains: io_wait, cpu_bound;
-  where: disk_wait, page_wait;
+  where: disk_wait, page_wait, io_call;
   title: "It waits for one small read at a time";
   advice: """
     It reads {{ size }} at a time and waits {{ latency }} for each, {{ iops }} in all. The device could serve many at once.

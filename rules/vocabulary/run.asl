@@ -55,7 +55,7 @@ entity Experiment {
   fact cpu_node: count;
   fact memory_node: count;
 
-  summary: """{% if command %}{{ command }} ({{ duration }}){% elif recorded_time %}this machine, for {{ recorded_time }}{% endif %}""";
+  summary: """{% if command %}{{ command[:64] }}{{ "..." if command | length > 64 }} ({{ duration }}){% elif recorded_time %}this machine, for {{ recorded_time }}{% endif %}""";
 }
 
 /// ASL's summary of a process in an experiment. A run holds one experiment, so it is the process.

@@ -51,9 +51,10 @@ entity Workload {
   derived wanting_time: s = cpu_time + (ready_time ?? 0);
   derived active_time: s = wanting_time + (io_wait_time ?? 0) + (lock_wait_time ?? 0) + (barrier_wait_time ?? 0);
   /// What every share is taken of: the threads' time that was not idle, and at least the run's length.
-  /// The sleep of a thread that also works is part of its work.
+  /// A thread's sleep counts as far as the thread works, so that one which only keeps watch dilutes nothing.
   derived span: s = max(run.duration, active_time
-    + (sum_known(t.sleep_time where t in Thread and t.active_time > WORKER * t.sleep_time) ?? 0));
+    + (sum_known(t.sleep_time * min(t.active_time / busiest_thread, 1) where t in Thread) ?? 0));
+  derived busiest_thread: s = max_known(t.active_time where t in Thread);
 
   derived usable_cpus: count = sum_known(c.usable where c in Cpu) ?? host.cpus;
   /// CPU time that others took on its CPUs, and that lay unused on the rest.
@@ -91,8 +92,6 @@ entity Workload {
   """;
 }
 
-/// A thread works, and does not merely wake now and then, from this much work for its sleep.
-const WORKER = 5%;
 /// Typical kernel time for a minor fault, a switch with its wake-up, a read or write call, and its copying.
 /// They only share out the time that was measured, and none is taken to cost more than SLOWEST times this.
 const FAULT_COST = 1 us;

@@ -20,6 +20,8 @@ pub struct Files {
     pub disks: BTreeSet<String>,
     /// By inode, the process that has each open.
     pub sockets: BTreeMap<u64, u32>,
+    /// The last survey took in every descriptor of every process.
+    pub complete: bool,
 }
 
 fn device(file: &Metadata) -> u64 {
@@ -27,14 +29,15 @@ fn device(file: &Metadata) -> u64 {
 }
 
 impl Files {
-    pub fn survey(&mut self, pids: &[u32], sources: &Sources, facts: &mut Capture) {
+    pub fn survey(&mut self, pids: &[u32], are_all: bool, sources: &Sources, facts: &mut Capture) {
         self.sockets.clear();
-        let descriptors = pids.iter().flat_map(|&pid| {
+        let mut descriptors = pids.iter().flat_map(|&pid| {
             sources.proc.descriptors(pid).into_iter().map(move |number| (pid, number))
         });
-        for (pid, number) in descriptors.take(MAX_FILES) {
+        for (pid, number) in descriptors.by_ref().take(MAX_FILES) {
             self.note(TaskId { pid, tid: pid }, number.into(), sources, facts);
         }
+        self.complete = are_all && descriptors.next().is_none();
     }
 
     pub fn note(&mut self, task: TaskId, descriptor: u64, sources: &Sources, facts: &mut Capture) {

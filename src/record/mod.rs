@@ -199,7 +199,7 @@ impl<'w> Recorder<'w> {
         self.counters.sample(sink);
         workload.sample(sources, sink, now, interval);
         let pids = workload.active_pids();
-        workload.files.survey(&pids, sources, &mut sink.facts);
+        workload.files.survey(&pids, pids.len() == workload.len(), sources, &mut sink.facts);
         // A command starts in the recorder's own groups.
         let in_groups =
             if workload.is_empty() && now.is_zero() { vec![std::process::id()] } else { pids };

@@ -54,6 +54,7 @@ pub struct Connections {
     namespaces: HashMap<u64, Option<OwnedFd>>,
     /// By inode.
     known: HashMap<u64, EntityKey>,
+    saw_all: bool,
 }
 
 struct Socket {
@@ -105,13 +106,15 @@ impl Connections {
                     .inspect(|process| self.write(socket, process, &all, sink));
             }
         }
+        self.saw_all = workload.files.complete;
     }
 
     fn write(&mut self, socket: &Socket, process: &EntityKey, all: &[Socket], sink: &mut Sink<'_>) {
         if self.known.len() >= MAX_CONNECTIONS && !self.known.contains_key(&socket.inode) {
             return;
         }
-        let [local, remote] = socket.ends;
+        // Unless every descriptor was seen at the last sample, it may have counted since long before.
+        let ([local, remote], is_new) = (socket.ends, self.saw_all);
         let entity = self.known.entry(socket.inode).or_insert_with(|| {
             let entity = sink.new_key(kinds::CONNECTION, format!("{local}>{remote}"));
             sink.facts.link(&entity, "process", process);
@@ -121,6 +124,7 @@ impl Connections {
         for (index, (name, offset, width, scale)) in COUNTERS.into_iter().chain(GAUGES).enumerate()
         {
             match number(&socket.info, offset, width) {
+                Some(value) if index < COUNTERS.len() && is_new => row.tally(name, value, scale),
                 Some(value) if index < COUNTERS.len() => row.total(name, value, scale),
                 Some(value) => row.gauge(name, value, scale),
                 None => continue,

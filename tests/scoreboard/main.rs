@@ -40,7 +40,8 @@ fn main() {
             (0..timings).map(|_| {
                 (
                     lab.time(case.command, case.surroundings).as_secs_f64(),
-                    lab.time(twin, "").as_secs_f64(),
+                    lab.time(twin, if case.surroundings.contains("loss") { "loss=0" } else { "" })
+                        .as_secs_f64(),
                 )
             })
         });

@@ -39,8 +39,7 @@ pub struct Mapping {
     pub start: u64,
     pub end: u64,
     pub offset: u64,
-    /// Device and inode.
-    pub file_id: String,
+    pub inode: u64,
     pub path: String,
 }
 
@@ -113,7 +112,7 @@ impl Procfs {
 
     pub fn code_mappings(&self, pid: u32) -> Vec<Mapping> {
         let mapping = |line: &str| {
-            let [range, rights, offset, device, inode, path] =
+            let [range, rights, offset, _, inode, path] =
                 line.splitn(6, ' ').collect::<Vec<_>>()[..]
             else {
                 return None;
@@ -124,7 +123,7 @@ impl Procfs {
                 start: hex(start)?,
                 end: hex(end)?,
                 offset: hex(offset)?,
-                file_id: format!("{device} {inode}"),
+                inode: inode.parse().ok()?,
                 path,
             })
         };

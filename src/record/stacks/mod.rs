@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::time::Duration;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 pub use kernel::KernelMap;
 pub use sampler::{Event, Sampler, Trigger};
@@ -24,8 +24,8 @@ const MAX_STACKS: usize = 200_000;
 
 #[derive(Default)]
 pub struct Stacks {
-    /// By device and inode. `None` for a file that could not be read.
-    modules: indexmap::IndexMap<String, (String, Option<Module>)>,
+    /// By inode and path. `None` for a file that could not be read.
+    modules: IndexMap<(u64, String), Option<Module>>,
     /// By module and address.
     places: IndexSet<(usize, u64)>,
     locations: Vec<Location>,
@@ -38,8 +38,7 @@ pub struct Stacks {
 impl Stacks {
     fn locate(&mut self, module: usize, address: u64) -> usize {
         let (index, new) = self.places.insert_full((module, address));
-        if new {
-            let (path, module) = &self.modules[module];
+        if let Some(((_, path), module)) = self.modules.get_index(module).filter(|_| new) {
             let frames =
                 module.as_ref().and_then(|module| module.function(address)).into_iter().collect();
             self.locations.push(Location { module: path.clone(), address, frames });
@@ -91,7 +90,7 @@ impl Stacks {
             }
             let info = loaded
                 .entry(module)
-                .or_insert_with(|| self.modules[module].1.as_ref()?.debugging_information());
+                .or_insert_with(|| self.modules[module].as_ref()?.debugging_information());
             if let Some(frames) =
                 info.as_ref().map(|info| info.frames(address)).filter(|frames| !frames.is_empty())
             {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use perf_event_open_sys::bindings as sys;
 
 use super::space::{STACK_BYTES, Snapshot};
-use crate::import::linux::task::TaskId;
+use crate::import::linux::task::{Mapping, TaskId};
 use crate::record::perf::{self, Modes, Ring, Scope};
 
 /// Not 100, so that it does not fall into step with a program's timers.
@@ -26,8 +26,22 @@ pub enum Trigger {
 }
 
 pub enum Event {
-    Sample { task: TaskId, trigger: Trigger, time: Duration, kernel: Vec<u64>, user: Snapshot },
-    Fork { task: TaskId, parent: u32 },
+    Sample {
+        task: TaskId,
+        trigger: Trigger,
+        time: Duration,
+        kernel: Vec<u64>,
+        user: Snapshot,
+    },
+    Fork {
+        task: TaskId,
+        parent: u32,
+    },
+    /// Code was mapped. A brief process is gone before its `maps` can be read.
+    Map {
+        pid: u32,
+        mapping: Mapping,
+    },
 }
 
 pub struct Sampler {
@@ -61,7 +75,7 @@ impl Sampler {
             .or_else(|_| attempt(scopes, Modes::UserOnly))
     }
 
-    /// Forks come first, so that a child's samples find it known.
+    /// Forks and mappings come first, so that a child's samples find it known.
     pub fn drain(&mut self) -> Vec<Event> {
         let mut events = Vec::new();
         for (trigger, ring) in &mut self.rings {
@@ -72,6 +86,7 @@ impl Sampler {
                 match kind {
                     sys::PERF_RECORD_SAMPLE => events.extend(record.sample(*trigger)),
                     sys::PERF_RECORD_FORK => events.extend(record.fork()),
+                    sys::PERF_RECORD_MMAP2 => events.extend(record.map()),
                     sys::PERF_RECORD_LOST => {
                         self.lost += record.word().and(record.word()).unwrap_or(0)
                     }
@@ -81,6 +96,7 @@ impl Sampler {
         }
         events.sort_by_key(|event| match event {
             Event::Fork { task, .. } => task.tid,
+            Event::Map { .. } => u32::MAX - 1,
             Event::Sample { .. } => u32::MAX,
         });
         events
@@ -107,7 +123,10 @@ fn ring(trigger: Trigger, scopes: &[Scope], modes: Modes, cpu: u32) -> io::Resul
     attributes.set_exclude_callchain_user(1);
     attributes.set_exclude_callchain_kernel((modes == Modes::UserOnly).into());
     attributes.set_exclude_idle(1);
-    attributes.set_task((trigger == Trigger::Clock).into());
+    let follows_processes = (trigger == Trigger::Clock).into();
+    attributes.set_task(follows_processes);
+    attributes.set_mmap(follows_processes);
+    attributes.set_mmap2(follows_processes);
     let mut events = scopes.iter().map(|&scope| perf::open(attributes, scope, Some(cpu)));
     let mut ring =
         Ring::new(events.next().unwrap_or(Err(io::ErrorKind::PermissionDenied.into()))?, size)?;
@@ -140,6 +159,19 @@ impl<'b> Fields<'b> {
     fn fork(&mut self) -> Option<Event> {
         let (pid, parent, tid) = (self.half()?, self.half()?, self.half()?);
         Some(Event::Fork { task: TaskId { pid, tid }, parent })
+    }
+
+    fn map(&mut self) -> Option<Event> {
+        let (pid, _tid, start, length, offset) =
+            (self.half()?, self.half()?, self.word()?, self.word()?, self.word()?);
+        let (_device, inode, _generation, _protection_and_flags) =
+            (self.word()?, self.word()?, self.word()?, self.word()?);
+        let path =
+            String::from_utf8_lossy(self.0.split(|&byte| byte == 0).next()?).replace("//anon", "");
+        Some(Event::Map {
+            pid,
+            mapping: Mapping { start, end: start.checked_add(length)?, offset, inode, path },
+        })
     }
 
     fn sample(&mut self, trigger: Trigger) -> Option<Event> {

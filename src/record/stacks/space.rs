@@ -1,8 +1,8 @@
 //! One process's code, and the unwinding of its stacks by their DWARF call frame information.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::time::{Duration, Instant};
 
 use framehop::x86_64::{CacheX86_64, UnwindRegsX86_64, UnwinderX86_64};
@@ -79,32 +79,45 @@ impl AddressSpace {
             return false;
         }
         (self.code, self.unwinder) = (Vec::new(), UnwinderX86_64::new());
-        for Mapping { start, end, offset, file_id, path } in mappings {
-            let entry = stacks.modules.entry(format!("{file_id} {path}"));
-            let index = entry.index();
-            let (_, module) = entry.or_insert_with(|| {
-                // The process's own view of the files, which in a container is not ours.
-                let places = [
-                    format!("{}/map_files/{start:x}-{end:x}", self.pid),
-                    format!("{}/root{path}", self.pid),
-                ];
-                let mut files = places
-                    .iter()
-                    .map(|place| proc.path(place))
-                    .filter(|place| path.starts_with('/') && place.is_file());
-                let module = files.find_map(|place| File::open(place).ok()).and_then(Module::load);
-                (path.clone(), module)
-            });
-            let bias = module
-                .as_ref()
-                .and_then(|module| module.bias(start, offset, end - start))
-                .unwrap_or(start);
-            if let Some(module) = module {
-                self.unwinder.add_module(module.unwindable(start..end, bias));
-            }
-            self.code.push(Mapped { range: start..end, bias, module: index });
-        }
+        mappings.into_iter().for_each(|mapping| self.add(mapping, proc, stacks));
         true
+    }
+
+    pub fn add(
+        &mut self,
+        Mapping { start, end, offset, inode, path }: Mapping,
+        proc: &Procfs,
+        stacks: &mut Stacks,
+    ) {
+        let entry = stacks.modules.entry((inode, path.clone()));
+        let index = entry.index();
+        let module = entry.or_insert_with(|| {
+            // The process's own view of the files, which in a container is not ours; ours once it has gone.
+            let theirs = [
+                format!("{}/map_files/{start:x}-{end:x}", self.pid),
+                format!("{}/root{path}", self.pid),
+            ]
+            .map(|place| proc.path(place));
+            let ours = fs::metadata(&path)
+                .is_ok_and(|file| file.ino() == inode)
+                .then(|| path.clone().into());
+            let mut files = theirs
+                .into_iter()
+                .chain(ours)
+                .filter(|place| path.starts_with('/') && place.is_file());
+            files.find_map(|place| File::open(place).ok()).and_then(Module::load)
+        });
+        for old in self.code.extract_if(.., |old| old.range.start < end && start < old.range.end) {
+            self.unwinder.remove_module(old.range.start);
+        }
+        let bias = module
+            .as_ref()
+            .and_then(|module| module.bias(start, offset, end - start))
+            .unwrap_or(start);
+        if let Some(module) = module {
+            self.unwinder.add_module(module.unwindable(start..end, bias));
+        }
+        self.code.push(Mapped { range: start..end, bias, module: index });
     }
 
     /// The indices of the stack's locations, from the leaf up. `age` is how long the process has been known.

@@ -68,6 +68,11 @@ impl Workload {
             Event::Fork { task, parent } => {
                 return self.meet_descendant(task, parent, sources, sink, now);
             }
+            Event::Map { pid, mapping } => {
+                return self.processes.get_mut(&pid).map_or((), |process| {
+                    process.space.add(mapping, &sources.proc, &mut self.stacks)
+                });
+            }
             Event::Sample { task, trigger, time, kernel, user } => {
                 (task, trigger, time, kernel, user)
             }
@@ -112,13 +117,9 @@ impl Workload {
                     Some(Wait { activity: Activity::Idle, calls: Vec::new() })
                 }
                 Some(Call::Blocked { number, arguments, sp, pc }) => {
-                    let mut snapshot = Snapshot::take(proc, task.tid, pc, sp);
-                    // If it woke meanwhile, only the call that it was in is still known.
-                    let same_call = |again| matches!(again, Call::Blocked { number: n, sp: s, pc: p, .. } if (n, s, p) == (number, sp, pc));
-                    if !proc.call(task).is_some_and(same_call) {
-                        snapshot.stack.clear();
-                    }
-                    let mut calls = process.space.unwind(
+                    // It may wake meanwhile, but its callers' frames last longer than that.
+                    let snapshot = Snapshot::take(proc, task.tid, pc, sp);
+                    let calls = process.space.unwind(
                         &snapshot,
                         proc,
                         &mut self.stacks,
@@ -126,9 +127,6 @@ impl Workload {
                     );
                     let activity =
                         waiting(proc, task, number, arguments, self.stacks.locations(&calls));
-                    if snapshot.stack.is_empty() {
-                        calls.clear();
-                    }
                     if let Some(descriptor) = descriptor(number, arguments) {
                         self.files.note(task, descriptor, sources, &mut sink.facts);
                     }

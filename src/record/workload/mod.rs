@@ -116,6 +116,10 @@ impl Workload {
         self.meet(TaskId { pid, tid: pid }, 0, sources, sink, now);
     }
 
+    pub fn len(&self) -> usize {
+        self.processes.len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.processes.is_empty()
     }
@@ -164,8 +168,9 @@ impl Workload {
             let mut process =
                 Process::new(task.pid, parent, sink.new_key(kinds::PROCESS, task.pid), now);
             if let Some(stat) = older.and_then(|_| proc.stat(task.pid, None)) {
-                process.read = Totals::read(proc, task.pid, &stat, &Totals::default()).0;
-                process.counted_elsewhere = process.read;
+                process.read(proc, task.pid, &stat);
+                (process.own.elsewhere, process.family.elsewhere) =
+                    (process.own.read, process.family.read);
             }
             process
         });
@@ -215,11 +220,8 @@ impl Workload {
             .filter(|child| child.parent == pid)
             .for_each(|child| child.parent = process.parent);
         if let Some(parent) = self.processes.get_mut(&process.parent) {
-            let counted = process.totals.zip(process.counted_elsewhere, u64::saturating_add);
-            parent.counted_elsewhere = parent.counted_elsewhere.zip(counted, u64::saturating_add);
-            if process.name.is_empty() {
-                parent.budget.add(&process.budget);
-            }
+            let counted = process.family.risen.zip(process.family.elsewhere, u64::saturating_add);
+            parent.family.elsewhere = parent.family.elsewhere.zip(counted, u64::saturating_add);
         }
     }
 
@@ -344,10 +346,10 @@ impl Workload {
             return;
         };
         let Some(stat) = sources.proc.stat(pid, None) else { return };
-        let (read, has_io) = Totals::read(&sources.proc, pid, &stat, &process.read);
-        self.totals = self.totals.zip(process.update(read), u64::saturating_add);
-        process.has_io |= has_io;
-        self.has_io |= has_io;
+        process.read(&sources.proc, pid, &stat);
+        process.own.update();
+        self.totals = self.totals.zip(process.family.update(), u64::saturating_add);
+        self.has_io |= process.has_io;
         // The name changes at exec.
         if process.name != stat.name {
             sink.facts.text(&process.entity, "name", stat.name.as_str());
@@ -360,10 +362,10 @@ impl Workload {
     /// Only root may read the I/O of a process that has exited, so its parent's view of it is used.
     pub fn add_final_io(&mut self, pid: u32, io: [u64; 6], sources: &Sources, sink: &mut Sink<'_>) {
         let Some(process) = self.processes.get_mut(&pid) else { return };
-        let mut read = process.read;
-        read.0[4..].copy_from_slice(&io);
-        self.totals = self.totals.zip(process.update(read), u64::saturating_add);
-        process.totals.write(&mut sink.row(&process.entity), sources.tick_seconds, true);
+        process.set_io(io);
+        process.own.update();
+        self.totals = self.totals.zip(process.family.update(), u64::saturating_add);
+        process.own.risen.write(&mut sink.row(&process.entity), sources.tick_seconds, true);
         self.totals.write(&mut sink.row(&entity()), sources.tick_seconds, true);
     }
 

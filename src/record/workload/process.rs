@@ -1,4 +1,4 @@
-//! One process: its threads, and the kernel's totals for it and for the children that it has reaped.
+//! One process: its threads, and the kernel's totals for it.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -15,17 +15,6 @@ use crate::record::stacks::AddressSpace;
 pub struct Totals(pub [u64; 10]);
 
 impl Totals {
-    /// A process's totals take in those of each child that it reaps. Where its I/O may not be read, that is `last`'s.
-    pub fn read(proc: &Procfs, pid: u32, stat: &TaskStat, last: &Self) -> (Self, bool) {
-        let mut totals = *last;
-        let own = [stat.user_ticks, stat.system_ticks, stat.minor_faults, stat.major_faults];
-        totals.0[..4].copy_from_slice(&std::array::from_fn::<_, 4, _>(|index| {
-            own[index] + stat.children[index]
-        }));
-        let io = proc.io(pid, None).inspect(|io| totals.0[4..].copy_from_slice(io));
-        (totals, io.is_some())
-    }
-
     pub fn zip(self, other: Self, f: impl Fn(u64, u64) -> u64) -> Self {
         Self(std::array::from_fn(|index| f(self.0[index], other.0[index])))
     }
@@ -57,13 +46,29 @@ pub struct Process {
     pub threaded: bool,
     pub space: AddressSpace,
     pub budget: Budget,
-    /// The kernel's, at the last sample.
-    pub read: Totals,
-    /// What is in those, or soon will be, and has been counted elsewhere: before the recording, or on a child.
-    pub counted_elsewhere: Totals,
-    /// Its own, with those of children too brief to be sampled.
-    pub totals: Totals,
+    /// Its own.
+    pub own: Tally,
+    /// With the children that it has reaped, however brief.
+    pub family: Tally,
     pub has_io: bool,
+    has_reaped: bool,
+}
+
+/// What the kernel's totals have risen by.
+#[derive(Default)]
+pub struct Tally {
+    pub read: Totals,
+    /// What is in them, or soon will be, and has been counted elsewhere: before the recording, or on a child.
+    pub elsewhere: Totals,
+    pub risen: Totals,
+}
+
+impl Tally {
+    /// Returns what this added.
+    pub fn update(&mut self) -> Totals {
+        let risen = self.read.zip(self.elsewhere, u64::saturating_sub).zip(self.risen, u64::max);
+        risen.zip(std::mem::replace(&mut self.risen, risen), u64::saturating_sub)
+    }
 }
 
 impl Process {
@@ -79,22 +84,46 @@ impl Process {
             threaded: false,
             space: AddressSpace::new(pid),
             budget: Budget::default(),
-            read: Totals::default(),
-            counted_elsewhere: Totals::default(),
-            totals: Totals::default(),
+            own: Tally::default(),
+            family: Tally::default(),
             has_io: false,
+            has_reaped: false,
         }
     }
 
-    /// Returns what its totals rose by.
-    pub fn update(&mut self, read: Totals) -> Totals {
-        self.read = read;
-        let own = read.zip(self.counted_elsewhere, u64::saturating_sub).zip(self.totals, u64::max);
-        own.zip(std::mem::replace(&mut self.totals, own), u64::saturating_sub)
+    pub fn read(&mut self, proc: &Procfs, pid: u32, stat: &TaskStat) {
+        let own = [stat.user_ticks, stat.system_ticks, stat.minor_faults, stat.major_faults];
+        for (index, (own, children)) in own.into_iter().zip(stat.children).enumerate() {
+            (self.own.read.0[index], self.family.read.0[index]) = (own, own + children);
+        }
+        self.has_reaped = stat.children != [0; 4];
+        if let Some(io) = proc.io(pid, None) {
+            self.set_io(io);
+        }
+        // Its own file takes in its children, so then its own I/O is what its live threads have done.
+        let of_threads = self
+            .has_reaped
+            .then(|| proc.threads(pid))
+            .into_iter()
+            .flatten()
+            .filter_map(|tid| proc.io(pid, Some(tid)));
+        if let Some(io) =
+            of_threads.reduce(|sum, io| std::array::from_fn(|index| sum[index] + io[index]))
+        {
+            self.own.read.0[4..].copy_from_slice(&io);
+        }
+    }
+
+    pub fn set_io(&mut self, io: [u64; 6]) {
+        self.has_io = true;
+        self.family.read.0[4..].copy_from_slice(&io);
+        if !self.has_reaped {
+            self.own.read.0[4..].copy_from_slice(&io);
+        }
     }
 
     pub fn write(&self, row: &mut Row<'_, '_>, tick_seconds: f64, sight: Sight) {
-        self.totals.write(row, tick_seconds, self.has_io);
+        self.own.risen.write(row, tick_seconds, self.has_io);
         self.budget.write(row, sight);
     }
 }

@@ -10,8 +10,9 @@ property memory_pressure (Workload w) {
       short = (hits > 0 ?? false) or rate(host.reclaimed_pages) > 0;
       reread = (rate(group.refaults) ?? max(rate(host.refaults), rate(host.swap_ins) ?? 0)) * host.page_size;
       ratio again = min(reread / rate(w.storage_read_bytes), 1) ?? 0;
-      // Reading pages in takes CPU time as well.
-      ratio own = again * (w.disk_share + cpu_share(w, w.system_time - (w.reclaim_time ?? 0))) + cpu_share(w, w.reclaim_time ?? 0);
+      // Reading pages in takes CPU time as well, beyond the copying that would remain.
+      reading_in = max(0, w.system_time - (w.reclaim_time ?? 0) - (w.bytes_read / COPY_RATE ?? 0));
+      ratio own = again * (w.disk_share + cpu_share(w, reading_in)) + cpu_share(w, w.reclaim_time ?? 0);
       ratio stalled = rate(group.memory_stall_time) ?? 0;
       ratio share = min(max(own, min(stalled, 1 - w.user_share)), 1);
   in

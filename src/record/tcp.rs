@@ -84,21 +84,30 @@ impl Connections {
             .filter_map(|pid| Some((fs::metadata(path(pid)).ok()?.ino(), pid)))
             .collect();
         for (namespace, pid) in namespaces {
-            let diag = self.namespaces.entry(namespace).or_insert_with(|| {
-                let is_ours = fs::metadata(path(std::process::id())).is_ok_and(|ours| ours.ino() == namespace);
-                let diag = if is_ours { diag_socket() } else { File::open(path(pid)).ok().and_then(diag_socket_in) };
-                if diag.is_none() {
-                    sink.facts.notes.push(format!("The connections of process {pid} were not seen: its network namespace needs root."));
-                }
-                diag
-            });
-            let all: Vec<Socket> = diag
+            let diag =
+                self.namespaces.entry(namespace).or_insert_with(|| {
+                    let is_ours = fs::metadata(path(std::process::id()))
+                        .is_ok_and(|ours| ours.ino() == namespace);
+                    let diag = if is_ours {
+                        diag_socket()
+                    } else {
+                        File::open(path(pid)).ok().and_then(diag_socket_in)
+                    };
+                    let why = if diag.is_none() && !is_ours {
+                        "its network namespace needs root"
+                    } else {
+                        "the kernel lacks the tcp_diag module"
+                    };
+                    let diag = diag.filter(|diag| dump(diag, libc::AF_INET).is_some());
+                    sink.facts.notes.extend(diag.is_none().then(|| {
+                        format!("The connections of process {pid} were not seen: {why}.")
+                    }));
+                    diag
+                });
+            let families = diag
                 .iter()
-                .flat_map(|diag| {
-                    [libc::AF_INET, libc::AF_INET6].map(|family| dump(diag, family as u8))
-                })
-                .flatten()
-                .collect();
+                .flat_map(|diag| [libc::AF_INET, libc::AF_INET6].map(|family| dump(diag, family)));
+            let all: Vec<Socket> = families.flatten().flatten().collect();
             for socket in &all {
                 sockets
                     .get(&socket.inode)
@@ -160,14 +169,15 @@ fn diag_socket_in(namespace: File) -> Option<OwnedFd> {
     std::thread::Builder::new().spawn(visit).ok()?.join().ok()?
 }
 
-fn dump(diag: &OwnedFd, family: u8) -> Vec<Socket> {
+/// `None` if the kernel refuses.
+fn dump(diag: &OwnedFd, family: libc::c_int) -> Option<Vec<Socket>> {
     // A netlink header, then inet_diag_req_v2.
     let mut request = [0; MESSAGE_HEADER + 56];
     request[..4].copy_from_slice(&(MESSAGE_HEADER as u32 + 56).to_ne_bytes());
     request[4..6].copy_from_slice(&SOCK_DIAG_BY_FAMILY.to_ne_bytes());
     request[6..8].copy_from_slice(&((libc::NLM_F_REQUEST | libc::NLM_F_DUMP) as u16).to_ne_bytes());
     request[16..19].copy_from_slice(&[
-        family,
+        family as u8,
         libc::IPPROTO_TCP as u8,
         1 << (INET_DIAG_INFO - 1) | 1 << (INET_DIAG_SKMEMINFO - 1),
     ]);
@@ -178,10 +188,14 @@ fn dump(diag: &OwnedFd, family: u8) -> Vec<Socket> {
     while more && let Ok((length, _)) = recv(diag, &mut buffer[..], RecvFlags::DONTWAIT) {
         for (kind, body) in parts(&buffer[..length], 4, MESSAGE_HEADER) {
             more &= kind == SOCK_DIAG_BY_FAMILY;
+            // The closing message, or an error, begins with a status.
+            if !more && number(body, 0, 4) != Some(0) {
+                return None;
+            }
             sockets.extend(more.then(|| socket(body)).flatten());
         }
     }
-    sockets
+    Some(sockets)
 }
 
 /// Netlink's messages and attributes alike: a length, a type of two bytes, and a body padded to four.

@@ -1,5 +1,7 @@
 //! What a kernel call chain is doing, from the few functions that tell.
 
+use std::fs::File;
+use std::io::Read;
 use std::ops::Range;
 
 use crate::import::linux::procfs::Procfs;
@@ -58,6 +60,15 @@ pub struct KernelMap(Vec<(Range<u64>, usize)>);
 impl KernelMap {
     /// Empty where the kernel hides its addresses.
     pub fn read(proc: &Procfs) -> Self {
+        // Hidden addresses are zeros. So are the first few on some kernels, and root goes on to see.
+        let mut first = [b'0'; 16];
+        if File::open(proc.path("kallsyms"))
+            .and_then(|mut file| file.read_exact(&mut first))
+            .is_err()
+            || (first == [b'0'; 16] && !rustix::process::geteuid().is_root())
+        {
+            return Self::default();
+        }
         let telling: std::collections::HashMap<&str, usize> = TELLING
             .iter()
             .enumerate()

@@ -75,15 +75,16 @@ fn scheduled(task: TaskId, sight: Sight, sources: &Sources) -> Option<Scheduled>
 impl Workload {
     pub fn new(roots: Roots, scopes: &[Scope], sources: &Sources, sink: &mut Sink<'_>) -> Self {
         let cpus: Vec<u32> = sources.proc.cpu_ticks().into_iter().map(|(cpu, _)| cpu).collect();
+        // First, or the rings would fill while it is read.
+        let kernel = KernelMap::read(&sources.proc);
         let sampler = Sampler::open(scopes, &cpus).inspect_err(|error| {
             sink.facts.notes.push(format!("Running threads were not sampled: {error}. Root, or kernel.perf_event_paranoid=2, would allow it."));
         });
         let sampler = sampler.ok();
         let in_kernel =
             sampler.as_ref().is_some_and(|sampler| sampler.modes == Modes::UserAndKernel);
-        let kernel = if in_kernel { KernelMap::read(&sources.proc) } else { KernelMap::default() };
         sink.facts.link(&EntityKey::experiment(), "workload", &entity());
-        sink.facts.flag(&entity(), "kernel_sampled", !kernel.is_empty());
+        sink.facts.flag(&entity(), "kernel_sampled", in_kernel && !kernel.is_empty());
         let own = TaskId { pid: std::process::id(), tid: std::process::id() };
         let since_boot = rustix::time::clock_gettime(rustix::time::ClockId::Boottime);
         Self {

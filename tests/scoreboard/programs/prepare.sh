@@ -3,6 +3,7 @@
 set -eu
 cp "$(dirname "$0")"/* .
 for source in *.c; do cc -O2 -g -fomit-frame-pointer -ffile-prefix-map="$PWD"=. -pthread -fopenmp -Wall -Wno-unused-function "$source" -o "${source%.c}"; done
+c++ -O2 -g -ffile-prefix-map="$PWD"=. -pthread queue.cc -o queue
 head -c 64M /dev/urandom > data
 cp data cold
 seq 4000000 > text

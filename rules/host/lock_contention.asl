@@ -21,7 +21,7 @@ property lock_contention (Workload w) {
   gain: faster;
   lifts: cpus;
   explains: cpu_bound;
-  where: lock_wait, lock_call;
+  where: lock_wait, lock_call, spin;
   title: "Threads {{ 'spin' if spinning | number > waiting | number else 'queue' }} for a lock";
   advice: """
     They are blocked on it for {{ waiting }} of their time{% if spinning | number >= 0.02 %}, and on a CPU inside it for {{ spinning }}{% endif %}.
@@ -34,10 +34,14 @@ property lock_contention (Workload w) {
     expect holds and gain == 2 and severity == 0.5;
   }
   test "a spin lock" {
-    given w.cpu_time = 20 s, w.lock_wait_time = 0, w.lock_call_time = 10 s, run.duration = 10 s, host.cpus = 2;
+    given w.cpu_time = 20 s, w.lock_wait_time = 0, w.spin_time = 10 s, run.duration = 10 s, host.cpus = 2;
     expect holds and gain == 2;
   }
   test "some wait, but the CPUs are full" { given w.cpu_time = 19.5 s, w.lock_wait_time = 60 s, run.duration = 10 s, host.cpus = 2; expect passes; }
+  test "each thread has a lock of its own" {
+    given w.cpu_time = 20 s, w.lock_wait_time = 0, w.lock_call_time = 10 s, run.duration = 10 s, host.cpus = 2;
+    expect passes;
+  }
   test "an idle pool" { given w.cpu_time = 10 s, w.lock_wait_time = 0, w.idle_time = 80 s, run.duration = 10 s, host.cpus = 2; expect passes; }
   test "the waits cannot be told apart" {
     given w.cpu_time = 10 s, w.lock_wait_time = 0, w.calls_seen = false, run.duration = 10 s, host.cpus = 2;

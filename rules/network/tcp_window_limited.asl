@@ -1,5 +1,7 @@
 /// Rate x RTT is at a window from this much of it. Half of a buffer goes to the kernel's own records.
 const WINDOW_FULL = 25%;
+/// What one stream carries when only its CPU holds it back.
+const STREAM_RATE = 3 GB/s;
 
 /// A connection's rate is its window over its round trip: the peer's receive window or its own send buffer is too small.
 /// A peer that is slow to read closes its window too, and that is not this.
@@ -8,14 +10,18 @@ property tcp_window_limited (Connection c) {
   source: "The kernel's own timers in tcp_info (tcpi_rwnd_limited, tcpi_sndbuf_limited), and the bandwidth-delay product.";
   how: HOW_TCP;
 
-  let by_buffer = c.buffer_limited_time > c.window_limited_time;
+  let in_flight = c.bytes_acked / c.busy_time * c.rtt;
+      // A sender that never has to wait, because its peer runs in its place, starts no timer.
+      fills_buffer = in_flight >= 2 * WINDOW_FULL * c.send_buffer and c.window_limited_time < 25% * c.busy_time ?? false;
+      by_buffer = fills_buffer or c.buffer_limited_time > c.window_limited_time;
       limited = c.window_limited_time + c.buffer_limited_time;
       window = if by_buffer then c.send_buffer else max_over_time(c.peer_window);
-      ratio filled = c.bytes_acked / c.busy_time * c.rtt / window;
+      ratio filled = in_flight / window;
       // The kernel's timers miss the time in which a small window is in flight. Its CPU time goes on
       // the many small segments, so only the program's own work and the copying would remain.
-      ratio work = (max_known(t.user_time where t in Thread) / run.duration ?? 0) + c.bytes_acked / COPY_RATE / run.duration;
-      ratio share = max(0, min((if limited >= 25% * c.busy_time then c.busy_time else limited) / run.duration, 1 - work));
+      ratio work = (max_known(t.user_time where t in Thread) / run.duration ?? 0) + c.bytes_acked / STREAM_RATE / run.duration;
+      held = if fills_buffer then c.busy_time + min(c.busy_time, c.process.system_time ?? 0) else if limited >= 25% * c.busy_time then c.busy_time else limited;
+      ratio share = max(0, min(held / run.duration, 1 - work));
   in
   condition: share >= NOTABLE and filled >= WINDOW_FULL;
   confidence: 0.9;
@@ -36,6 +42,11 @@ property tcp_window_limited (Connection c) {
     given c.window_limited_time = 9.5 s, c.buffer_limited_time = 0, c.busy_time = 10 s, c.bytes_acked = 13 MB;
     given c.peer_window = 64 KiB, c.rtt = 50 ms, run.duration = 10 s;
     expect holds and near(severity, 1, 0.1%);
+  }
+  test "a small buffer that one CPU could not beat" {
+    given c.window_limited_time = 0, c.buffer_limited_time = 8 s, c.busy_time = 10 s, c.bytes_acked = 28 GB;
+    given c.send_buffer = 64 KiB, c.rtt = 25 us, run.duration = 10 s;
+    expect passes;
   }
   test "a slow reader" {
     given c.window_limited_time = 9.5 s, c.buffer_limited_time = 0, c.busy_time = 10 s, c.bytes_acked = 100 MB;

@@ -31,6 +31,7 @@ entity Process {
   counter fault_time: s;
   counter reclaim_time: s;
   counter lock_call_time: s;
+  counter spin_time: s;
   counter barrier_call_time: s;
   counter disk_wait_time: s;
   counter flush_wait_time: s;
@@ -60,6 +61,7 @@ entity Thread {
   counter fault_time: s;
   counter reclaim_time: s;
   counter lock_call_time: s;
+  counter spin_time: s;
   counter barrier_call_time: s;
   counter disk_wait_time: s;
   counter flush_wait_time: s;

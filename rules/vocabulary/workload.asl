@@ -33,6 +33,7 @@ entity Workload {
   counter fault_time: s;
   counter reclaim_time: s;
   counter lock_call_time: s;
+  counter spin_time: s;
   counter barrier_call_time: s;
   /// Time blocked. `idle_time` is waiting for work, a child or a pipe.
   counter disk_wait_time: s;
@@ -72,7 +73,10 @@ entity Workload {
   derived blocked_time: s = (io_wait_time ?? 0) + (lock_wait_time ?? 0) + (socket_wait_time ?? 0);
   derived fault_cpu: s = (fault_time ?? 0) + unsampled(system_time, minor_faults * FAULT_COST, kernel_weight);
   derived flush_cpu: s = (flush_call_time ?? 0) + (switch_cpu * flush_wait_time / blocked_time ?? 0);
-  derived lock_cpu: s = (lock_call_time ?? 0) + (switch_cpu * lock_wait_time / blocked_time ?? 0);
+  /// A lock that no one waits for, and a spin lock that only one thread takes, are plain computing.
+  derived lock_cpu: s = (switch_cpu * lock_wait_time / blocked_time ?? 0)
+    + ((if lock_wait_time >= 1% * span then lock_call_time else 0) ?? 0)
+    + ((if wanting_time > 1.1 * run.duration then spin_time else 0) ?? 0);
   derived call_cpu: s = (io_call_time ?? 0)
     + unsampled(system_time, call_weight(num_reads + num_writes, bytes_read + bytes_written), kernel_weight);
 

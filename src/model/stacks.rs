@@ -20,14 +20,16 @@ macro_rules! activities {
 }
 
 activities! {
-    /// On a CPU, in anything but the next six.
+    /// On a CPU, in anything but the next seven.
     Computing = "computing",
     IoCall = "io_call",
     FlushCall = "flush_call",
     /// Taking page faults, and mapping and unmapping memory.
     Fault = "fault",
     Reclaim = "reclaim",
+    /// Inside a lock that sleeps, whether or not it has to.
     LockCall = "lock_call",
+    Spin = "spin",
     BarrierCall = "barrier_call",
     /// Blocked from here on.
     DiskWait = "disk_wait",

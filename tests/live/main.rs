@@ -1,11 +1,16 @@
-//! Real workloads on this machine. Needs fio, root, and a disk that takes direct I/O.
+//! Real workloads on this machine. Needs fio, a C compiler, root, two CPUs, and a disk that takes direct I/O.
 
+#[path = "../support/cases.rs"]
+mod cases;
+#[path = "../support/lab.rs"]
+mod lab;
 #[path = "../support/mod.rs"]
 mod support;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
+use lab::{Lab, User};
 use rustix::process::{Pid, Signal, kill_process};
 use support::{Folder, Ran, assert_near, command};
 
@@ -68,4 +73,50 @@ fn a_running_process_is_measured_from_the_start_of_the_recording() {
     ran.exits(0);
     let seconds = folder.xio("metrics run.xio --format json").json().metric("process", "cpu_time");
     assert!((0.2..1.2).contains(&seconds), "{seconds}");
+}
+
+#[test]
+fn planted_faults_are_found_with_root_and_without() {
+    let lab = Lab::new();
+    let robust = [
+        "reads-strong",
+        "mutex-strong",
+        "quota-strong",
+        "neighbor-strong",
+        "nagle-strong",
+        "idle-pool",
+    ];
+    for case in cases::cases().iter().filter(|case| robust.contains(&case.name)) {
+        for user in [User::Root, User::Nobody] {
+            std::fs::write(lab.path().join("run.xio"), lab.record(case, user)).unwrap();
+            let ran = lab.shell("./xio diagnose run.xio --format json");
+            assert!(case.is_right(&ran.json()), "{} as {}: {}", case.name, user.name(), ran.out);
+            assert!(
+                user == User::Nobody || case.names_the_function(&ran.json()) != Some(false),
+                "{}",
+                ran.out
+            );
+        }
+    }
+}
+
+/// The program is in a mount namespace of its own, at a path that does not exist outside it.
+#[test]
+fn a_container_is_measured_by_its_cgroup() {
+    let lab = Lab::new();
+    let surroundings = lab.surroundings("quota=40");
+    let inside = "unshare -m sh -ec 'mkdir box; mount -t tmpfs none box; cp tuning box/app; echo up; exec box/app work 1 100000'";
+    let mut container =
+        lab.command(&surroundings.around(inside)).stdout(Stdio::piped()).spawn().unwrap();
+    BufReader::new(container.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    let ran = lab.shell(&format!(
+        "./xio diagnose --format json --duration 2s --cgroup {}",
+        surroundings.cgroups[0].display()
+    ));
+    container.kill().unwrap();
+    container.wait().unwrap();
+    let report = ran.json();
+    assert_eq!(report.first(), Some("cpu_throttled"));
+    assert_near(report.finding("cpu_throttled")["gain"].as_f64(), 2.5, 0.25);
+    assert_eq!(report.finding("cpu_bound")["where"][0]["function"], "compute");
 }

@@ -1,14 +1,18 @@
 //! The tests that need nothing but the checkout.
 
+#[path = "../support/cases.rs"]
+mod cases;
 mod catalogue;
 mod cli;
 mod docs;
 mod engine;
 mod importers;
 mod language;
+mod phases;
 #[path = "../support/recording.rs"]
 mod recording;
 mod robustness;
+mod scoreboard;
 mod store;
 #[path = "../support/mod.rs"]
 mod support;

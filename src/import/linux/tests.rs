@@ -7,6 +7,7 @@ use tempfile::TempDir;
 
 use super::procfs::Procfs;
 use super::sysfs::Sysfs;
+use super::{cgroup, mounts};
 use crate::model::{Capture, Data};
 
 /// A text that begins with `->` makes a link.
@@ -87,4 +88,51 @@ fn a_volume_leads_to_its_drive_its_link_and_its_node() {
     }
     let speed = capture.readings.iter().find(|reading| reading.name == "link_speed").unwrap();
     assert!(matches!(speed.data, Data::Number(16e9)));
+}
+
+#[test]
+fn limits_are_found_above_a_process_under_either_cgroup_version() {
+    let v1 = "1 0 0:1 / /cg/cpu rw - cgroup cgroup rw,cpu,cpuacct\n2 0 0:2 /pod /cg/blkio rw - cgroup cgroup rw,blkio";
+    let root = tree(&[
+        ("cg/cpu/pod/cpu.cfs_quota_us", "50000"),
+        ("cg/cpu/pod/cpu.cfs_period_us", "100000"),
+        ("cg/cpu/pod/cpu.stat", "nr_periods 9\nnr_throttled 4\nthrottled_time 7000"),
+        ("cg/cpu/pod/app/cpu.cfs_quota_us", "-1"),
+        ("cg/blkio/blkio.throttle.read_iops_device", "8:16 900\n8:0 300"),
+        ("cg/two/pod/cpu.max", "50000 100000"),
+        ("cg/two/pod/cpu.stat", "usage_usec 1\nnr_periods 9\nnr_throttled 4\nthrottled_usec 7"),
+        ("cg/two/pod/app/cpu.max", "max 100000"),
+        ("cg/two/pod/io.max", "8:16 rbps=max riops=900\n8:0 rbps=max wbps=max riops=300 wiops=max"),
+    ]);
+    for (mounted, membership) in [
+        (v1, "2:cpu,cpuacct:/pod/app\n1:blkio:/pod/app\n0::/"),
+        ("3 0 0:3 / /cg/two rw - cgroup2 none rw", "0::/pod/app"),
+    ] {
+        let mut groups = cgroup::groups(root.path(), &mounts::parse(mounted), membership);
+        groups.retain(|group| !group.limits(|_| true).is_empty());
+        let limits: Vec<_> = groups
+            .iter()
+            .map(|group| (group.name.as_str(), group.limits(|device| device == "8:0")))
+            .collect();
+        assert_eq!(
+            limits,
+            [("/pod", vec![("cpu_quota", 0.5)]), ("/pod", vec![("read_iops_limit", 300.0)])]
+        );
+        assert_eq!(
+            groups[0].counters(),
+            [("periods", 9), ("throttled_periods", 4), ("throttled_time", 7000)]
+        );
+    }
+}
+
+#[test]
+fn a_devices_interrupts_are_told_from_the_kernels_own() {
+    let root = tree(&[(
+        "proc/interrupts",
+        "   CPU0  CPU4\n 36:  0  117  PCI-MSIX-0000:00:02.0  1-edge  eth0-rx-0\nLOC:  5  6  Local timer interrupts\n",
+    )]);
+    assert_eq!(
+        Procfs::under(root.path()).device_interrupts(),
+        [(4, "36 (eth0-rx-0)".to_owned(), 117)]
+    );
 }

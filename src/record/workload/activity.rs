@@ -109,7 +109,14 @@ pub fn running<'l>(
                 _,
             ) => Activity::IoCall,
             ("fsync" | "fdatasync" | "msync", _) => Activity::FlushCall,
-            ("sched_yield", _) | (_, Some(Primitive::Lock)) => Activity::LockCall,
+            (name, primitive)
+                if name == "sched_yield"
+                    || (primitive == Some(Primitive::Lock)
+                        && ["spin", "contended"].iter().any(|part| name.contains(part))) =>
+            {
+                Activity::Spin
+            }
+            (_, Some(Primitive::Lock)) => Activity::LockCall,
             (_, Some(Primitive::Barrier)) => Activity::BarrierCall,
             _ if leaf.is_some_and(is_openmp) => Activity::BarrierCall,
             _ => Activity::Computing,

@@ -35,7 +35,7 @@ static void file_locks(void) {
 }
 
 /* a: whether each frame is allocated afresh; b: frames. */
-OWN static void render_frame(char *frame) { memset(frame, 1, 40 << 20); }
+OWN static void render_frame(char *frame) { memset(frame, 1, 40 << 20), frame[0] = 2; }
 static void frames(void) {
   char *frame = malloc(40 << 20);
   for (long round = 0; round < b; round++) {

@@ -1,0 +1,90 @@
+//! Replays the scoreboard's recordings.
+
+use xio::{Inputs, Rules};
+
+use crate::cases::{Case, cases};
+use crate::support::{Json, project};
+
+fn replay(rules: &Rules, name: &str) -> Json {
+    let mut inputs = Inputs::new();
+    inputs.add_path(project().join(format!("tests/scoreboard/recordings/{name}.xio.gz"))).unwrap();
+    Json(serde_json::from_str(&xio::diagnose(rules, &inputs).unwrap().to_json()).unwrap())
+}
+
+/// A miss is allowed only where the manual owns up to it.
+#[test]
+fn every_case_is_right_or_a_published_miss() {
+    let (rules, manual) = (Rules::built_in().unwrap(), include_str!("../../docs/accuracy.md"));
+    for (user, least) in [("root", 0.95), ("nobody", 0.80)] {
+        let results: Vec<(Case, bool)> = cases()
+            .into_iter()
+            .map(|case| {
+                let report = replay(&rules, &format!("{}.{user}", case.name));
+                let right = case.is_right(&report);
+                let published = !case.is_healthy() && manual.contains(&format!("`{}`", case.name));
+                assert!(
+                    (right && case.names_the_function(&report) != Some(false)) || published,
+                    "{} as {user}",
+                    case.name
+                );
+                (case, right)
+            })
+            .collect();
+        let faults: Vec<bool> = results
+            .iter()
+            .filter(|(case, _)| !case.is_healthy())
+            .map(|(_, right)| *right)
+            .collect();
+        assert!(
+            faults.iter().filter(|&&right| right).count() as f64 >= least * faults.len() as f64,
+            "{user}"
+        );
+    }
+}
+
+#[test]
+fn faults_that_were_planted_in_a_guest() {
+    let rules = Rules::built_in().unwrap();
+    for (name, rule) in [
+        ("memory-strong", "memory_pressure"),
+        ("memory-weak", "memory_pressure"),
+        ("memory-enough", "cpu_bound"),
+        ("v2-quota", "cpu_throttled"),
+        ("v2-container", "cpu_throttled"),
+        ("v2-iops", "io_rate_limited"),
+        ("long-path-window", "tcp_window_limited"),
+        ("long-path-loss", "tcp_retransmits"),
+    ] {
+        assert_eq!(replay(&rules, &format!("guest/{name}")).first(), Some(rule), "{name}");
+    }
+    // Its file was on overlayfs, on ext4, on dm, on this drive.
+    assert!(
+        replay(&rules, "guest/v2-iops").finding("io_wait")["title"]
+            .as_str()
+            .unwrap()
+            .ends_with("nvme0n1")
+    );
+}
+
+#[test]
+fn a_function_comes_with_its_file_and_line() {
+    let report = replay(&Rules::built_in().unwrap(), "fsync-strong.nobody");
+    let site = &report.finding("sync_writes")["where"][0];
+    let line = include_str!("../scoreboard/programs/tuning.c")
+        .lines()
+        .position(|line| line.contains("CHECK(fsync(file))"));
+    assert_eq!(site["line"], line.unwrap() + 1);
+    assert!(site["file"].as_str().unwrap().ends_with("tuning.c"));
+}
+
+/// The program computes for 0.3 s, flushes, and computes for 0.2 s.
+#[test]
+fn a_fault_in_the_middle_is_dated() {
+    let report = replay(&Rules::built_in().unwrap(), "late-fsync-strong.root");
+    let (when, end) = (
+        &report.finding("sync_writes")["when"],
+        report.list("phases").last().unwrap()["end"].as_f64().unwrap(),
+    );
+    assert!((0.15..0.55).contains(&when[0]["start"].as_f64().unwrap()), "{when}");
+    assert!((0.1..0.45).contains(&(end - when[0]["end"].as_f64().unwrap())), "{when}");
+}

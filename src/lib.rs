@@ -23,6 +23,7 @@ mod api;
 mod assemble;
 mod cli;
 mod engine;
+mod gate;
 mod import;
 mod lang;
 mod model;
@@ -34,8 +35,8 @@ mod store;
 pub use api::{Error, Inputs, Rules, diagnose};
 pub use lang::{BuiltIns, Level};
 pub use report::{
-    Colour, Detail, Evidence, Finding, Interval, Limit, NotChecked, Passed, Report, Site, Subject,
-    Value,
+    Colour, Detail, Evidence, Finding, Interval, Limit, NotChecked, Novelty, Passed, Report, Site,
+    Subject, Value,
 };
 
 /// The `xio` program. It is here only for `main.rs`, and is not part of the library's interface.

@@ -9,9 +9,11 @@ property lock_contention (Workload w) {
   source: "Waits and samples inside lock functions, or in futex and file-lock calls that only locks make.";
   how: "{{ 'sudo xio, to see which waits are for locks' if w else HOW_LIVE }}";
 
-  let ratio waiting = w.lock_wait_time / w.span;
+  let ratio waiting = w.queued_time / w.span;
+      ratio stalled = (w.queued_time + w.starved_time) / (w.span + w.starved_time);
+      python = exists p in Process such that p.name == "python3" or p.name == "python" ?? false;
       ratio spinning = cpu_share(w, w.lock_cpu);
-      faster = unblocked(w, waiting + spinning, w.lock_cpu);
+      faster = unblocked(w, stalled + spinning, w.lock_cpu);
       ratio share = 1 - 1 / faster;
       busy = rate(w.cpu_time);
   in
@@ -27,6 +29,7 @@ property lock_contention (Workload w) {
     They are blocked on it for {{ waiting }} of their time{% if spinning | number >= 0.02 %}, and on a CPU inside it for {{ spinning }}{% endif %}.
     They keep {{ busy }} of {{ w.usable_cpus }} CPUs busy.
     Try: do less while holding it, split it by key or by thread, or take it once for a batch.
+    {% if python %}In Python the lock is usually the interpreter's own, the GIL: use processes in place of threads.{% endif %}
   """;
 
   test "four threads take turns on two CPUs" {
@@ -40,6 +43,19 @@ property lock_contention (Workload w) {
   test "some wait, but the CPUs are full" { given w.cpu_time = 19.5 s, w.lock_wait_time = 60 s, run.duration = 10 s, host.cpus = 2; expect passes; }
   test "each thread has a lock of its own" {
     given w.cpu_time = 20 s, w.lock_wait_time = 0, w.lock_call_time = 10 s, run.duration = 10 s, host.cpus = 2;
+    expect passes;
+  }
+  test "an unfair lock lets one worker finish first" {
+    given w.cpu_time = 10 s, w.lock_wait_time = 5 s, Team.size = 2, Team.first_finish = 5 s, Team.short_handed_time = 5 s;
+    given run.duration = 10 s, host.cpus = 2;
+    expect holds and gain == 2;
+  }
+  test "a pool whose lock's holder waits for work" {
+    given w.cpu_time = 1 s, w.lock_wait_time = 10 s, run.duration = 10 s, host.cpus = 2;
+    given Thread[1].cpu_time = 0.5 s, Thread[1].lock_wait_time = 5 s, Thread[1].idle_time = 4.5 s;
+    given Thread[1].disk_wait_time = 0, Thread[1].flush_wait_time = 0, Thread[1].sleep_time = 0, Thread[1].socket_wait_time = 0;
+    given Thread[2].cpu_time = 0.5 s, Thread[2].lock_wait_time = 5 s, Thread[2].idle_time = 4.5 s;
+    given Thread[2].disk_wait_time = 0, Thread[2].flush_wait_time = 0, Thread[2].sleep_time = 0, Thread[2].socket_wait_time = 0;
     expect passes;
   }
   test "an idle pool" { given w.cpu_time = 10 s, w.lock_wait_time = 0, w.idle_time = 80 s, run.duration = 10 s, host.cpus = 2; expect passes; }

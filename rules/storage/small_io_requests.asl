@@ -28,7 +28,7 @@ property small_io_requests (Process p) {
       // Larger requests would still copy the data.
       saved = in_calls * tiny * CALL_COST / weight;
       // Direct I/O, or reads that miss the cache, wait for the disk each time.
-      waited = if tiny > 50% * (p.num_reads + p.num_writes) and p.turns > 50% * tiny and p.disk_wait_time > p.flush_wait_time ?? false
+      waited = if tiny > 50% * (p.num_reads + p.num_writes) and p.turns > 50% * tiny and p.turns < 4 * tiny and p.disk_wait_time > p.flush_wait_time ?? false
         then p.disk_wait_time * min(p.turns / tiny, 1) ?? 0 else 0;
       ratio share = p.io_time / p.duration
         ?? min(cpu_share(w, saved + (if waited > 0 then p.system_time - in_calls else 0)) + waited / w.span, 1) ?? saved / p.duration;

@@ -22,6 +22,11 @@ entity Experiment {
   fact command: text;
   fact duration: s = recorded_time ?? sum_known(j.duration where j in Job)
     ?? max_known(c.duration where c in Cores);
+  /// The measured command ended within the recording.
+  fact finished: bool;
+  /// What `--max-regression` compares where no benchmark reports a rate.
+  derived time_taken: s = if known(recorded_time) then (if finished then duration else unknown)
+    else duration ?? max_known(p.duration where p in Process);
   /// How long xio recorded for.
   fact recorded_time: s;
   /// The length of a sample, for tools that do not print it.

@@ -20,6 +20,8 @@ entity Workload {
   counter storage_read_bytes: B;
   counter storage_write_bytes: B;
 
+  /// The CPU time that xio itself took.
+  counter recorder_time: s;
   counter user_time: s;
   counter system_time: s;
   counter cpu_time: s = user_time + system_time;
@@ -50,7 +52,14 @@ entity Workload {
   derived io_wait_time: s = disk_wait_time + (flush_wait_time ?? 0) + (page_wait_time ?? 0)
     + (min(async_wait_time, sum_known(d.busy_time where d in disks)) ?? 0);
   derived wanting_time: s = cpu_time + (ready_time ?? 0);
-  derived active_time: s = wanting_time + (io_wait_time ?? 0) + (lock_wait_time ?? 0) + (barrier_wait_time ?? 0);
+  /// Lock waits, unless the holder only waits for work: a pool's turn at a channel or at accept.
+  derived queued_time: s = if holder_idles(lock_wait_time, count(t in Thread with queues(t)),
+    sum_known(t.active_time - t.lock_wait_time + t.sleep_time + t.socket_wait_time where t in Thread with queues(t)),
+    sum_known(t.idle_time where t in Thread with queues(t))) ?? false then 0 else lock_wait_time;
+  /// Workers that an unfair lock let through one after the other end at different times, however even their work.
+  derived starved_time: s = sum_known(t.short_handed_time where t in Team
+    with queued_time >= 50% * t.first_finish * (t.size - 1) ?? false) ?? 0;
+  derived active_time: s = wanting_time + (io_wait_time ?? 0) + (queued_time ?? 0) + (barrier_wait_time ?? 0);
   /// What every share is taken of: the threads' time that was not idle, and at least the run's length.
   /// A thread's sleep counts as far as the thread works, so that one which only keeps watch dilutes nothing.
   derived span: s = max(run.duration, active_time
@@ -59,7 +68,8 @@ entity Workload {
 
   derived usable_cpus: count = sum_known(c.usable where c in Cpu) ?? host.cpus;
   /// CPU time that others took on its CPUs, and that lay unused on the rest.
-  derived neighbor_time: s = max(0, sum_known(c.usable * (run.duration - c.idle_time - c.iowait_time - c.steal_time) where c in Cpu) - cpu_time);
+  derived neighbor_time: s = max(0, sum_known(c.usable * (run.duration - c.idle_time - c.iowait_time - c.steal_time) where c in Cpu)
+    - cpu_time - (recorder_time ?? 0));
   derived spare_time: s = sum_known((1 - c.usable) * (c.idle_time + c.iowait_time) where c in Cpu);
   /// The CPU time that it would have had with the machine to itself, and did not get. Its own threads' queue is not lost time.
   derived lost_time: s = max(0, min(ready_time, host.cpus * run.duration - cpu_time));
@@ -70,12 +80,12 @@ entity Workload {
   derived kernel_weight: s = (minor_faults ?? 0) * FAULT_COST + (turns ?? 0) * SWITCH_COST
     + call_weight(num_reads + num_writes ?? 0, bytes_read + bytes_written ?? 0);
   derived switch_cpu: s = unsampled(system_time, turns * SWITCH_COST, kernel_weight) ?? 0;
-  derived blocked_time: s = (io_wait_time ?? 0) + (lock_wait_time ?? 0) + (socket_wait_time ?? 0);
+  derived blocked_time: s = (io_wait_time ?? 0) + (queued_time ?? 0) + (socket_wait_time ?? 0);
   derived fault_cpu: s = (fault_time ?? 0) + unsampled(system_time, minor_faults * FAULT_COST, kernel_weight);
   derived flush_cpu: s = (flush_call_time ?? 0) + (switch_cpu * flush_wait_time / blocked_time ?? 0);
   /// A lock that no one waits for, and a spin lock that only one thread takes, are plain computing.
-  derived lock_cpu: s = (switch_cpu * lock_wait_time / blocked_time ?? 0)
-    + ((if lock_wait_time >= 1% * span then lock_call_time else 0) ?? 0)
+  derived lock_cpu: s = (switch_cpu * queued_time / blocked_time ?? 0)
+    + ((if queued_time >= 1% * span or (queued_time > 0 and system_time >= 25% * lock_call_time) then lock_call_time else 0) ?? 0)
     + ((if wanting_time > 1.1 * run.duration then spin_time else 0) ?? 0);
   derived call_cpu: s = (io_call_time ?? 0)
     + unsampled(system_time, call_weight(num_reads + num_writes, bytes_read + bytes_written), kernel_weight);
@@ -85,7 +95,7 @@ entity Workload {
   derived throttled_share: ratio = throttled_time / span;
   derived ready_share: ratio = (ready_time - throttled_time) / span;
   derived disk_share: ratio = io_wait_time / span;
-  derived lock_share: ratio = (lock_wait_time + barrier_wait_time) / span;
+  derived lock_share: ratio = (queued_time + barrier_wait_time) / span;
   derived rest_time: s = max(0, span - active_time);
   derived socket_share: ratio = min(socket_wait_time, rest_time) / span;
   derived sleep_share: ratio = rest_time / span - socket_share;
@@ -107,6 +117,9 @@ const SLOWEST = 10;
 const INFERRED = 0.8;
 const HOW_LIVE = "xio diagnose -- COMMAND";
 
+function queues(Thread t) = t.lock_wait_time > 10% * run.duration ?? false;
+/// The lock was held for at least the time that one of the others waited; their work does not fill half of that.
+function holder_idles(float waited, float threads, float worked, float idled) = idled > worked and worked < 50% * waited / (threads - 1);
 function call_weight(float calls, float bytes) = calls * CALL_COST + bytes / COPY_RATE;
 function unsampled(float kernel_time, float weight, float all_weight) =
   if run.workload.kernel_sampled ?? false then 0 else min(kernel_time * weight / all_weight ?? 0 * weight, weight * SLOWEST);

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::assemble::AssembleError;
+use crate::engine::{MAX_STEPS, TooCostly};
 use crate::import::ParseError;
 use crate::report::{RenderError, printable};
 
@@ -70,5 +71,18 @@ impl From<AssembleError> for Error {
 impl From<RenderError> for Error {
     fn from(RenderError { template, cause }: RenderError) -> Self {
         Self::Template { template, cause }
+    }
+}
+
+impl From<TooCostly> for Error {
+    fn from(TooCostly { rule }: TooCostly) -> Self {
+        let message = format!(
+            "it takes more than {MAX_STEPS} steps for one value, or binds its parameters in too many ways"
+        );
+        let help = "range over a relation and not a whole kind, nest fewer aggregates, and name repeated parts with `let`";
+        Self::input(
+            &if rule.is_empty() { "the expression".into() } else { format!("rule {rule}") },
+            ParseError::new(message, help),
+        )
     }
 }

@@ -18,6 +18,8 @@ pub struct Inputs {
     /// For each tool in each file, its runs.
     pub(super) sources: Vec<Vec<Capture>>,
     pub(super) settings: Vec<Setting>,
+    /// The sources of each earlier run.
+    pub(super) baselines: Vec<Vec<Vec<Capture>>>,
     pub(super) timing: Timing,
 }
 
@@ -62,6 +64,23 @@ impl Inputs {
             format!("not a format that xio reads; it begins `{start}`")
         };
         Err(Error::input(name, ParseError::at(1, message, formats())))
+    }
+
+    /// Adds an earlier run to judge this one against. In a folder, files of one tool are separate runs, and the others belong to each.
+    pub fn add_baseline(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let mut earlier = Self::new();
+        earlier.add_path(path)?;
+        let mut by_tool: Vec<Vec<Capture>> = Vec::new();
+        for runs in earlier.sources {
+            match by_tool.iter_mut().find(|known| {
+                known.first().zip(runs.first()).is_some_and(|(a, b)| a.tool == b.tool)
+            }) {
+                Some(known) => known.extend(runs),
+                None => by_tool.push(runs),
+            }
+        }
+        self.baselines.push(by_tool);
+        Ok(())
     }
 
     /// Adds a fact or changes a rule's constant, as `--set` does: `[ENTITY.]NAME=VALUE`.

@@ -2,38 +2,54 @@
 
 mod error;
 mod inputs;
+pub(crate) mod rule_files;
 mod rules;
 
 pub use error::Error;
 pub use inputs::Inputs;
+pub(crate) use rules::Extras;
 pub use rules::Rules;
 
-use crate::engine::{self, Overrides, Timing};
+use crate::engine::{self, Data, Timing};
 use crate::import::ParseError;
 use crate::model::{Run, Span, significant};
 use crate::report::{Colour, Detail, Report};
 
+const OWN_RESULTS: [&str; 2] = ["iops", "bandwidth"];
 const MAX_WINDOWS: f64 = 2000.0;
 
 /// Checks every rule against the inputs, and ranks the findings.
 pub fn diagnose(rules: &Rules, inputs: &Inputs) -> Result<Report, Error> {
-    let (runs, overrides) = prepare(rules, inputs)?;
-    Ok(Report::new(&engine::diagnose(&rules.program, &runs, &overrides, inputs.timing))?)
+    Ok(Report::new(&engine::diagnose(&rules.program, &prepare(rules, inputs)?)?)?)
 }
 
 impl Report {
     /// The report as `xio diagnose` prints it, 80 columns wide.
     pub fn to_text(&self, detail: Detail, colour: Colour) -> Result<String, Error> {
-        Ok(self.text(detail, colour)?)
+        Ok(self.text(&Default::default(), detail, colour)?)
     }
 }
 
 /// The inputs as Runs, and the settings that are for constants.
-pub(crate) fn prepare(rules: &Rules, inputs: &Inputs) -> Result<(Vec<Run>, Overrides), Error> {
+pub(crate) fn prepare(rules: &Rules, inputs: &Inputs) -> Result<Data, Error> {
     let (overrides, facts) = rules.split_settings(&inputs.settings)?;
     let mut runs = crate::assemble::assemble(&rules.program.vocabulary, &inputs.sources, &facts)?;
     runs.iter_mut().try_for_each(|run| fit(inputs.timing, run))?;
-    Ok((runs, overrides))
+    // What is known of the hardware holds for the baseline too, where it fits. This run's own result does not.
+    let lasting: Vec<_> = facts
+        .iter()
+        .filter(|setting| !OWN_RESULTS.contains(&setting.name.as_str()))
+        .cloned()
+        .collect();
+    let general: Vec<_> =
+        lasting.iter().filter(|setting| setting.entity.is_none()).cloned().collect();
+    let mut baselines = Vec::new();
+    for sources in &inputs.baselines {
+        let with =
+            |settings| crate::assemble::assemble(&rules.program.vocabulary, sources, settings);
+        baselines.extend(with(&lasting).or_else(|_| with(&general)).or_else(|_| with(&[]))?);
+    }
+    Ok(Data { runs, baselines, overrides, timing: inputs.timing })
 }
 
 /// Refuses a span or a step that the run has no samples for.

@@ -1,22 +1,30 @@
 //! Loads rule files.
 
-use std::fs::File;
-use std::io::Read;
+use std::fs;
 use std::path::Path;
 
-use super::{Error, Inputs, files_under};
+use super::{Error, Inputs, files_under, rule_files};
 use crate::assemble::{self, Setting};
 use crate::engine::Overrides;
-use crate::import::{self, ParseError};
-use crate::lang::{self, BuiltIns, Program, SourceFile, Tests};
+use crate::import::ParseError;
+use crate::lang::{self, BuiltIns, Program, SourceFile, Syntax, Tests};
 use crate::model::{Origin, nearest};
+use crate::report::pages::{Pages, REPLACEABLE};
 
-const MAX_RULE_FILE_BYTES: u64 = 1 << 20;
+/// What the command line loads besides rule files.
+#[derive(Default)]
+pub(crate) struct Extras<'e> {
+    pub tests: Tests,
+    /// Become the program's queries, in order.
+    pub queries: &'e [String],
+    pub templates: Option<&'e Path>,
+}
 
 /// A checked set of rules.
 #[derive(Debug)]
 pub struct Rules {
     pub(crate) program: Program,
+    pub(crate) pages: Pages,
 }
 
 impl Rules {
@@ -25,39 +33,42 @@ impl Rules {
         Self::load::<&Path>(&[], BuiltIns::All)
     }
 
-    /// `.asl` files, or folders of them, on top of the built-in rules. Fails with every error in them.
+    /// `.asl` and `.yaml` files, or folders of them, on top of the built-in rules. Fails with every error in them.
     pub fn load<P: AsRef<Path>>(paths: &[P], built_ins: BuiltIns) -> Result<Self, Error> {
-        Self::load_with(paths, built_ins, Tests::LeftOut)
+        Self::load_with(paths, built_ins, Extras::default())
     }
 
     pub(crate) fn load_with<P: AsRef<Path>>(
         paths: &[P],
         built_ins: BuiltIns,
-        tests: Tests,
+        extras: Extras<'_>,
     ) -> Result<Self, Error> {
-        let mut files = Vec::new();
-        for path in paths.iter().map(AsRef::as_ref) {
-            let mut found = if path.is_dir() { files_under(path)? } else { vec![path.into()] };
-            found.retain(|file| {
-                file == path
-                    || file.extension().is_some_and(|extension| {
-                        ["asl", "yaml", "yml"].iter().any(|known| extension == *known)
-                    })
-            });
-            if found.is_empty() {
-                return Err(Error::input(
-                    &path.display().to_string(),
-                    ParseError::new("this folder holds no rule files", "rule files end in .asl"),
-                ));
+        let (mut sources, mut pages) = (rule_files::rule_files(paths)?, Pages::default());
+        let query = |text: &String| SourceFile {
+            name: "expression".into(),
+            text: text.clone().into(),
+            origin: Origin::User,
+            syntax: Syntax::Query,
+        };
+        sources.extend(extras.queries.iter().map(query));
+        for path in extras.templates.map(files_under).transpose()?.unwrap_or_default() {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let rule = name.split('.').next().unwrap_or_default().into();
+            match REPLACEABLE.iter().find(|page| page.name == name.trim_end_matches(".j2")) {
+                Some(page) => drop(
+                    pages
+                        .0
+                        .insert(page.name, rule_files::read(&path, Syntax::Template)?.text.into()),
+                ),
+                None if name.starts_with("README") => {}
+                None => sources.push(rule_files::read(&path, Syntax::Advice { rule })?),
             }
-            files.extend(found);
         }
-        files.sort();
-        files.dedup();
-        let sources = files.iter().map(|path| source_file(path)).collect::<Result<_, _>>()?;
-        lang::compile(sources, built_ins, tests)
-            .map(|program| Self { program })
-            .map_err(|diagnostics| Error::Rules { diagnostics })
+        pages.check()?;
+        let program = lang::compile(sources, built_ins, extras.tests, &rule_files::template)
+            .map_err(|diagnostics| Error::Rules { diagnostics })?;
+        refuse_stray_templates(&program, built_ins)?;
+        Ok(Self { program, pages })
     }
 
     /// Finds the mistakes in settings that can be seen before there is any data.
@@ -112,26 +123,30 @@ impl Rules {
     }
 }
 
-fn source_file(path: &Path) -> Result<SourceFile, Error> {
-    let name = path.display().to_string();
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_RULE_FILE_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|cause| Error::read(path, cause))?;
-    if bytes.len() as u64 > MAX_RULE_FILE_BYTES {
-        return Err(Error::input(
-            &name,
-            ParseError::new("a rule file may hold 1 MiB at most", "split it into several"),
-        ));
+/// A misspelt name would otherwise change nothing, and say nothing.
+fn refuse_stray_templates(program: &Program, built_ins: BuiltIns) -> Result<(), Error> {
+    let ids = || program.properties.iter().map(|property| property.id.as_str());
+    let is_named_by_a_rule = |name: &str| {
+        program.files.iter().any(|file| {
+            file.syntax == Syntax::Template
+                && fs::canonicalize(&file.name).ok() == fs::canonicalize(name).ok()
+        })
+    };
+    for file in program.files.iter().filter(|_| built_ins == BuiltIns::All) {
+        if let Syntax::Advice { rule } = &file.syntax
+            && ids().all(|id| id != rule)
+            && !is_named_by_a_rule(&file.name)
+        {
+            let pages = REPLACEABLE.map(|page| page.name).join(", ");
+            let help = nearest(rule, ids())
+                .map_or(format!("call it RULE.j2, or one of {pages}"), |hint| {
+                    format!("did you mean `{hint}`?")
+                });
+            return Err(Error::input(
+                &file.name,
+                ParseError::new("this template replaces nothing", help),
+            ));
+        }
     }
-    if path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml") {
-        return Err(Error::input(
-            &name,
-            ParseError::new(
-                "this version does not read rules in YAML",
-                "write the rule in an .asl file",
-            ),
-        ));
-    }
-    Ok(SourceFile { name, text: import::text(bytes).into(), origin: Origin::User })
+    Ok(())
 }

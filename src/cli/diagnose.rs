@@ -7,172 +7,192 @@ use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use jiff::{Timestamp, tz::TimeZone};
 
+use super::gate::GateOptions;
 use super::live::LiveOptions;
-use super::options::{Format, InputOptions, RuleOptions, moment, time};
+use super::options::{Format, InputOptions, RuleOptions, flags_or, time, write_file};
 use super::{Failure, Status, print, tell};
-use crate::{Colour, Detail, Inputs, Level, Report, Rules};
+use crate::api::{self, Extras, rule_files::CONFIG_NAME};
+use crate::engine::{self, Depth};
+use crate::gate::{self, Policy};
+use crate::report::printable;
+use crate::{Colour, Detail, Error, Inputs, Report, Rules};
 
 const EXAMPLES: &str = "\
 Examples:
   xio diagnose -- fio job.fio                 run a benchmark and diagnose it
   xio diagnose fio.json lspci.txt pcm-pcie.txt --set rated_iops=460k
   xio diagnose --pid 4242 --duration 10s      a program that is already running
-  xio diagnose run.xio --fail-on high --output report.json";
+  xio diagnose run.xio --fail-on high --allow limits --output junit.xml
+  xio diagnose run.xio --baseline good/ --max-regression 10%";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
     #[command(flatten)]
     inputs: InputOptions,
-    /// What goes to standard output
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-    /// Also write a report, as .json or .txt; repeatable
-    #[arg(long, short, value_name = "FILE")]
-    output: Vec<PathBuf>,
-    /// Exit with 1 if a finding reaches this level
-    #[arg(long, value_name = "LEVEL", value_parser = level())]
-    fail_on: Option<Level>,
-    /// Judge the run from this time on
-    #[arg(long, value_name = "TIME", value_parser = moment)]
-    from: Option<Duration>,
-    /// Judge the run up to this time
-    #[arg(long, value_name = "TIME", value_parser = time)]
-    to: Option<Duration>,
     /// Judge the run at this step, and not between its change points
     #[arg(long, value_name = "TIME", value_parser = time)]
     window: Option<Duration>,
+    /// What goes to standard output [default: text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    /// Also write a report, as .txt, .json, .xml (JUnit), .sarif or .md; repeatable
+    #[arg(long, short, value_name = "FILE")]
+    output: Vec<PathBuf>,
     /// Add the evidence, the limits and every check
     #[arg(long, short)]
     verbose: bool,
     #[command(flatten)]
-    rules: RuleOptions,
-    #[command(flatten)]
     live: LiveOptions,
-}
-
-fn level() -> impl TypedValueParser<Value = Level> {
-    PossibleValuesParser::new(Level::ALL.map(Level::name)).try_map(|name| {
-        Level::ALL.into_iter().find(|level| level.name() == name).ok_or("unknown level")
-    })
+    #[command(flatten)]
+    gate: GateOptions,
+    #[command(flatten)]
+    rules: RuleOptions,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     // Whatever can be refused is refused before a long benchmark is run.
-    let outputs: Vec<(&PathBuf, Format)> = arguments
-        .output
+    let config = arguments.rules.config()?;
+    let (baselines, expectations) =
+        (arguments.inputs.baselines(&config), arguments.gate.expectations(&config));
+    let read = [&arguments.inputs.paths[..], baselines].concat();
+    let outputs = flags_or(&arguments.output, &config.output)
         .iter()
-        .map(|path| Ok((path, output_format(path, arguments)?)))
-        .collect::<Result<_, Failure>>()?;
-    let rules = arguments.rules.load()?;
-    let mut inputs = arguments.inputs.read()?;
-    inputs.select(arguments.from, arguments.to);
+        .map(|path| Ok((path, output_format(path, &read)?)));
+    let outputs: Vec<(&PathBuf, Format)> = outputs.collect::<Result<_, Failure>>()?;
+    let rules =
+        arguments.rules.load(&config, Extras { queries: &expectations, ..Extras::default() })?;
+    let policy = arguments.gate.policy(&config, &rules.program, !baselines.is_empty())?;
+    let mut inputs = arguments.inputs.read(&config)?;
     arguments.window.inspect(|&step| inputs.window(step));
-    let live = &arguments.live;
-    let mut status = Status::Done;
-    let report = if arguments.inputs.paths.is_empty() || live.names_a_target() {
+
+    let (live, format) =
+        (&arguments.live, arguments.format.or(config.format).unwrap_or(Format::Text));
+    let diagnose = |inputs: &Inputs| judged(&rules, inputs, &policy, &expectations);
+    let (report, status) = if arguments.inputs.paths.is_empty() || live.names_a_target() {
         rules.check_settings(&inputs)?;
         let mut recording = Vec::new();
-        status = live.record(&mut recording, arguments.format)?;
-        if arguments.format == Format::Text && !live.command.is_empty() {
+        let status = live.record(&mut recording, format)?;
+        if format == Format::Text && !live.command.is_empty() {
             print("\n")?;
         }
-        diagnose_recording(&rules, &mut inputs, recording)?
+        let report =
+            inputs.add_bytes("recording", recording.clone()).and_then(|()| diagnose(&inputs));
+        (report.inspect_err(|_| rescue(&recording))?, status)
     } else {
-        crate::diagnose(&rules, &inputs)?
+        (diagnose(&inputs)?, Status::Done)
     };
 
     let detail = if arguments.verbose { Detail::Full } else { Detail::Brief };
+    let anchor = arguments
+        .inputs
+        .paths
+        .iter()
+        .chain(&live.command.iter().map(PathBuf::from).collect::<Vec<_>>())
+        .rfind(|path| path.is_file())
+        .cloned();
     let render = |format: Format, colour: Colour| match format {
-        Format::Text => report.to_text(detail, colour),
+        Format::Text => report.text(&rules.pages, detail, colour),
         Format::Json => Ok(report.to_json()),
+        Format::Junit => report.junit(&rules.pages),
+        Format::Sarif => {
+            Ok(report.sarif(&anchor.as_deref().unwrap_or(Path::new(CONFIG_NAME)).to_string_lossy()))
+        }
+        Format::Markdown => report.markdown(&rules.pages),
     };
     let colour = if AutoStream::choice(&io::stdout()) == ColorChoice::Never {
         Colour::Never
     } else {
         Colour::Always
     };
-    print(&render(arguments.format, colour)?)?;
+    print(&render(format, colour)?)?;
     for (path, format) in outputs {
-        let written = fs::write(path, render(format, Colour::Never)?);
-        written.map_err(|error| {
-            Failure::usage(
-                format!("cannot write {}: {error}", path.display()),
-                "choose another --output",
-            )
-        })?;
+        write_file(path, &render(format, Colour::Never)?)?;
     }
-    Ok(match (status, arguments.fail_on) {
-        (Status::Done, Some(level)) => gate(&report, level),
-        (status, _) => status,
+    // The text report ends with it, but a log must too when standard output goes to a file.
+    if let Some(gate) = report.gate.as_ref().filter(|gate| {
+        gate.status != gate::Status::Passed && (format != Format::Text || !shares_stderr())
+    }) {
+        tell(&printable(&gate.message));
+    }
+    Ok(match (status, report.gate.map(|gate| gate.status)) {
+        (Status::Done, Some(gate::Status::Failed)) => Status::GateFailed,
+        (Status::Done, Some(gate::Status::Unusable)) => Status::BadInput,
+        _ => status,
     })
 }
 
-/// A run can take hours, so if it cannot be diagnosed its recording is kept.
-fn diagnose_recording(
+fn judged(
     rules: &Rules,
-    inputs: &mut Inputs,
-    recording: Vec<u8>,
-) -> Result<Report, Failure> {
-    let report = inputs
-        .add_bytes("recording", recording.clone())
-        .and_then(|()| crate::diagnose(rules, inputs));
-    if report.is_err() {
-        let path = format!("xio-{}.xio", std::process::id());
-        if fs::File::create_new(&path)
-            .and_then(|mut file| io::Write::write_all(&mut file, &recording))
-            .is_ok()
-        {
-            tell(&format!(
-                "The recording is saved as {path}; diagnose that once the error below is mended."
-            ));
-        }
-    }
-    Ok(report?)
+    inputs: &Inputs,
+    policy: &Policy,
+    expectations: &[String],
+) -> Result<Report, Error> {
+    let (program, data) = (&rules.program, api::prepare(rules, inputs)?);
+    let diagnosis = engine::diagnose(program, &data)?;
+    let answers = expectations.iter().zip(&program.queries).map(|(text, query)| {
+        Ok((text.as_str(), engine::answers(program, query, &data, Depth::Rule)?))
+    });
+    let answers: Vec<_> = answers.collect::<Result<_, Error>>()?;
+    let mut report = Report::new(&diagnosis)?;
+    policy.judge(
+        &mut report,
+        &diagnosis,
+        &answers,
+        TimeZone::UTC.to_datetime(Timestamp::now()).date(),
+    );
+    Ok(report)
 }
 
-fn output_format(path: &Path, arguments: &Arguments) -> Result<Format, Failure> {
+/// Standard output and standard error are one terminal, pipe or file.
+fn shares_stderr() -> bool {
+    #[cfg(target_os = "linux")]
+    if let (Ok(out), Ok(err)) = (rustix::fs::fstat(io::stdout()), rustix::fs::fstat(io::stderr())) {
+        return (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino);
+    }
+    io::IsTerminal::is_terminal(&io::stdout())
+}
+
+/// A run can take hours, so if it cannot be diagnosed its recording is kept.
+fn rescue(recording: &[u8]) {
+    let path = format!("xio-{}.xio", std::process::id());
+    if fs::File::create_new(&path)
+        .and_then(|mut file| io::Write::write_all(&mut file, recording))
+        .is_ok()
+    {
+        tell(&format!(
+            "The recording is saved as {path}; diagnose that once the error below is mended."
+        ));
+    }
+}
+
+fn output_format(path: &Path, inputs: &[PathBuf]) -> Result<Format, Failure> {
     let refuse = |problem: &str, help: &str| {
         Err(Failure::usage(format!("--output {}: {problem}", path.display()), help))
     };
     let existing = fs::canonicalize(path).ok();
-    if existing.is_some()
-        && arguments.inputs.paths.iter().any(|input| fs::canonicalize(input).ok() == existing)
-    {
+    if existing.is_some() && inputs.iter().any(|input| fs::canonicalize(input).ok() == existing) {
         return refuse("that is one of the inputs", "choose another name");
     }
     if path.parent().is_some_and(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
         return refuse("its folder does not exist", "make the folder first");
     }
-    match path
-        .extension()
-        .and_then(|extension| extension.to_str())
-        .map(str::to_lowercase)
-        .as_deref()
-    {
-        Some("json") => Ok(Format::Json),
-        Some("txt") => Ok(Format::Text),
-        _ => refuse("the extension names no report format", "end it in .json or .txt"),
-    }
-}
-
-fn gate(report: &Report, level: Level) -> Status {
-    if !report.checked_anything() {
-        tell("error: --fail-on cannot pass a run in which no rule could be checked");
-        return Status::BadInput;
-    }
-    match report.findings.iter().find(|finding| finding.level >= level) {
-        Some(finding) => {
-            tell(&format!(
-                "Gate failed: {} is {}, and --fail-on is {}.",
-                finding.rule,
-                finding.level.name(),
-                level.name()
-            ));
-            Status::GateFailed
-        }
-        None => Status::Done,
+    let endings = [
+        (".sarif", Format::Sarif),
+        (".sarif.json", Format::Sarif),
+        (".json", Format::Json),
+        (".txt", Format::Text),
+        (".xml", Format::Junit),
+        (".md", Format::Markdown),
+    ];
+    let name = path.to_string_lossy().to_lowercase();
+    match endings.into_iter().find(|(ending, _)| name.ends_with(ending)) {
+        Some((_, format)) => Ok(format),
+        None => refuse(
+            "the extension names no report format",
+            "end it in .txt, .json, .xml, .sarif or .md",
+        ),
     }
 }

@@ -11,6 +11,7 @@ use super::options::{Format, time};
 use super::{Failure, Status};
 
 #[derive(Args)]
+#[command(next_help_heading = "Measuring")]
 pub struct LiveOptions {
     /// Measure this running process and its descendants
     #[arg(long, conflicts_with = "command")]

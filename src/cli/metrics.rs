@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use super::options::{Format, InputOptions, RuleOptions};
+use super::options::{InputOptions, Listing, RuleOptions};
 use super::{Failure, Status, print};
 use crate::report::{Samples, metrics_json, metrics_text};
 use crate::{api, engine};
@@ -19,7 +19,7 @@ pub struct Arguments {
     inputs: InputOptions,
     /// What goes to standard output
     #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    format: Listing,
     /// List each interval's value too
     #[arg(long)]
     samples: bool,
@@ -28,13 +28,14 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
-    let rules = arguments.rules.load()?;
-    let (runs, overrides) = api::prepare(&rules, &arguments.inputs.read()?)?;
-    let (rows, notes) = (engine::metrics(&rules.program, &runs, &overrides), engine::notes(&runs));
+    let config = arguments.rules.config()?;
+    let rules = arguments.rules.load(&config, api::Extras::default())?;
+    let data = api::prepare(&rules, &arguments.inputs.read(&config)?)?;
+    let (rows, notes) = (engine::metrics(&rules.program, &data), engine::notes(&data.runs));
     let samples = if arguments.samples { Samples::Listed } else { Samples::LeftOut };
     print(&match arguments.format {
-        Format::Text => metrics_text(&rows, &notes, samples)?,
-        Format::Json => metrics_json(&rows, &notes, samples),
+        Listing::Text => metrics_text(&rows, &notes, samples)?,
+        Listing::Json => metrics_json(&rows, &notes, samples),
     })?;
     Ok(Status::Done)
 }

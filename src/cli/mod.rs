@@ -1,6 +1,10 @@
 //! The command line, one file for each command. Only this module prints or picks an exit status.
 
+mod config;
 mod diagnose;
+mod eval;
+mod explain;
+mod gate;
 mod live;
 mod metrics;
 mod options;
@@ -38,7 +42,11 @@ enum Command {
     Record(record::Arguments),
     /// Show what was read from the inputs
     Metrics(metrics::Arguments),
-    /// List, show, check and test rules
+    /// Show why a rule did or did not hold
+    Explain(explain::Arguments),
+    /// Give the value of one expression
+    Eval(eval::Arguments),
+    /// List, show, write, check and test rules
     #[command(subcommand)]
     Rules(rules::Command),
 }
@@ -77,6 +85,8 @@ pub fn main() -> ExitCode {
         Command::Diagnose(arguments) => diagnose::run(&arguments),
         Command::Record(arguments) => record::run(&arguments),
         Command::Metrics(arguments) => metrics::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
+        Command::Eval(arguments) => eval::run(&arguments),
         Command::Rules(command) => rules::run(&command),
     };
     let status = outcome.unwrap_or_else(|failure| {

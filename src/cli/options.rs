@@ -1,42 +1,74 @@
-//! The options that several commands share.
+//! The options that several commands share, and their values.
 
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
 use super::Failure;
+use super::config::Config;
+use crate::api::Extras;
 use crate::import::MAX_INPUT_BYTES;
-use crate::lang::Tests;
-use crate::model::{Dimension, Quantity};
-use crate::{BuiltIns, Error, Inputs, Rules};
+use crate::lang::Program;
+use crate::model::{Dimension, Quantity, Unit, nearest};
+use crate::{BuiltIns, Error, Inputs, Level, Rules};
 
+/// Of a report.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
+    Text,
+    Json,
+    Junit,
+    Sarif,
+    #[value(alias = "md")]
+    Markdown,
+}
+
+/// Of anything else.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Listing {
     Text,
     Json,
 }
 
 #[derive(Args)]
+#[command(next_help_heading = "Rules")]
 pub struct RuleOptions {
-    /// Add rules from an .asl file or a folder of them; repeatable
+    /// Add rules from an .asl or .yaml file, or a folder of them; repeatable
     #[arg(long, value_name = "PATH")]
-    pub rules: Vec<PathBuf>,
+    rules: Vec<PathBuf>,
     /// Drop the built-in properties, but keep their vocabulary
     #[arg(long)]
     no_builtin_rules: bool,
+    /// Replace a rule's advice (RULE.j2) or a report's layout with the files here
+    #[arg(long, value_name = "DIR")]
+    templates: Option<PathBuf>,
+    /// Take settings from this file [default: xio.yaml, if there is one]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Ignore xio.yaml
+    #[arg(long, conflicts_with = "config")]
+    no_config: bool,
 }
 
 impl RuleOptions {
-    pub fn load(&self) -> Result<Rules, Error> {
-        self.load_with(Tests::LeftOut)
+    pub fn config(&self) -> Result<Config, Error> {
+        if self.no_config { Ok(Config::default()) } else { Config::load(self.config.as_deref()) }
     }
 
-    pub fn load_with(&self, tests: Tests) -> Result<Rules, Error> {
-        let built_ins =
-            if self.no_builtin_rules { BuiltIns::VocabularyOnly } else { BuiltIns::All };
-        Rules::load_with(&self.rules, built_ins, tests)
+    pub fn load(&self, config: &Config, extras: Extras<'_>) -> Result<Rules, Error> {
+        let built_ins = if self.no_builtin_rules || config.no_builtin_rules {
+            BuiltIns::VocabularyOnly
+        } else {
+            BuiltIns::All
+        };
+        let templates = self.templates.as_deref().or(config.templates.as_deref());
+        Rules::load_with(
+            &[&config.rules[..], &self.rules].concat(),
+            built_ins,
+            Extras { templates, ..extras },
+        )
     }
 }
 
@@ -48,12 +80,31 @@ pub struct InputOptions {
     /// A fact that no file holds, or a rule's constant: rated_iops=460k, nvme0n1.pci=3b:00.0
     #[arg(long, value_name = "[ENTITY.]NAME=VALUE")]
     set: Vec<String>,
+    /// An earlier run to judge this one against: a file or a folder; repeatable
+    #[arg(long, value_name = "INPUT")]
+    baseline: Vec<PathBuf>,
+    /// Judge the run from this time on
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    from: Option<Duration>,
+    /// Judge the run up to this time
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    to: Option<Duration>,
+}
+
+/// The flags' list if there is one, else the configuration's.
+pub fn flags_or<'l, T>(flags: &'l [T], configured: &'l [T]) -> &'l [T] {
+    if flags.is_empty() { configured } else { flags }
 }
 
 impl InputOptions {
-    pub fn read(&self) -> Result<Inputs, Failure> {
+    pub fn baselines<'o>(&'o self, config: &'o Config) -> &'o [PathBuf] {
+        flags_or(&self.baseline, &config.baseline)
+    }
+
+    pub fn read(&self, config: &Config) -> Result<Inputs, Failure> {
         let mut inputs = Inputs::new();
-        self.set.iter().try_for_each(|setting| inputs.set(setting))?;
+        config.set.iter().chain(&self.set).try_for_each(|setting| inputs.set(setting))?;
+        inputs.select(self.from, self.to);
         for (index, path) in self.paths.iter().enumerate() {
             if self.paths[..index].contains(path) {
                 continue;
@@ -68,12 +119,67 @@ impl InputOptions {
                 inputs.add_path(path)?;
             }
         }
+        self.baselines(config).iter().try_for_each(|path| inputs.add_baseline(path))?;
         Ok(inputs)
     }
 }
 
+/// What to do about an id that is no rule's, or tag's if `tags` count. `None` if it is one.
+pub fn misspelt_rule(program: &Program, id: &str, tags: bool) -> Option<String> {
+    let names = || {
+        let tagged = program
+            .properties
+            .iter()
+            .flat_map(|property| &property.tags)
+            .map(String::as_str)
+            .chain(["limits"]);
+        program
+            .properties
+            .iter()
+            .map(|property| property.id.as_str())
+            .chain(tagged.filter(move |_| tags))
+    };
+    names().all(|name| name != id).then(|| {
+        nearest(id, names()).map_or("`xio rules list` names them all".into(), |hint| {
+            format!("did you mean `{hint}`?")
+        })
+    })
+}
+
+pub fn require_rule(program: &Program, id: &str, tags: bool) -> Result<(), Failure> {
+    misspelt_rule(program, id, tags)
+        .map_or(Ok(()), |help| Err(Failure::usage(format!("no rule is called `{id}`"), help)))
+}
+
+pub fn write_file(path: &Path, text: &str) -> Result<(), Failure> {
+    std::fs::write(path, text).map_err(|error| {
+        Failure::usage(
+            format!("cannot write {}: {error}", path.display()),
+            "choose another --output",
+        )
+    })
+}
+
+pub fn level(text: &str) -> Result<Level, String> {
+    Level::ALL
+        .into_iter()
+        .find(|level| level.name().eq_ignore_ascii_case(text))
+        .ok_or_else(|| "expected low, medium or high".into())
+}
+
+/// `10%`, or `0.1`.
+pub fn share(text: &str) -> Result<f64, String> {
+    let share = Quantity::parse(text).filter(|share| {
+        share.unit == Unit::RATIO || (share.unit == Unit::PLAIN && share.value < 1.0)
+    });
+    share
+        .map(|share| share.value)
+        .filter(|&share| share >= 0.0)
+        .ok_or_else(|| "expected a share, such as 10%".into())
+}
+
 /// A bare number is seconds.
-pub fn moment(text: &str) -> Result<Duration, String> {
+fn moment(text: &str) -> Result<Duration, String> {
     let time = Quantity::parse(text)
         .filter(|time| time.unit.dimension == Dimension::TIME || text.parse::<f64>().is_ok());
     let seconds = time.map(|time| time.value).filter(|seconds| (0.0..=1e8).contains(seconds));

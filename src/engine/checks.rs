@@ -27,6 +27,7 @@ impl<'p> View<'p> {
     ) -> Self {
         let mut checks = Vec::new();
         for (property, subject) in subjects {
+            evaluator.fuel.charge_to(&property.id);
             for binding in Binding::all(&evaluator, &property.signature, Some(subject)) {
                 match Outcome::of(&evaluator, property, &binding) {
                     Outcome::DoesNotApply => {}

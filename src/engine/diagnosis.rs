@@ -15,6 +15,28 @@ pub struct Diagnosis {
     pub not_checked: Vec<NotChecked>,
     pub limits: Vec<LimitReading>,
     pub phases: Vec<Span>,
+    pub comparisons: Vec<Comparison>,
+    /// Why the baseline's results may differ for another reason than the workload.
+    pub incomparable: Vec<String>,
+}
+
+/// A workload's own result beside the baseline's.
+#[derive(Debug)]
+pub struct Comparison {
+    pub subject: Subject,
+    pub metric: &'static str,
+    pub value: Quantity,
+    /// One for each run, ascending. Never empty.
+    pub baseline: Vec<f64>,
+    pub more_is_better: bool,
+}
+
+/// A finding against the baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    New,
+    Worse,
+    Same,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -46,6 +68,7 @@ pub struct Finding {
     pub throughout: bool,
     pub start_up: bool,
     pub sites: Vec<Site>,
+    pub change: Option<Change>,
 }
 
 /// A function of the measured program.
@@ -129,4 +152,16 @@ pub enum Shown {
     Text(String),
     /// The ids of a set of entities.
     List(Vec<String>),
+}
+
+impl std::fmt::Display for Shown {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Unknown => f.write_str("unknown"),
+            Self::Quantity(quantity) => quantity.fmt(f),
+            Self::Bool(truth) => truth.fmt(f),
+            Self::Text(text) => text.fmt(f),
+            Self::List(ids) => ids.join(", ").fmt(f),
+        }
+    }
 }

@@ -144,6 +144,7 @@ fn finding(dated: &Dated<'_, '_>, subject: Subject, explains: Vec<usize>) -> Fin
             &held.case.activities,
             spans,
         ),
+        change: None,
         subject,
         explains,
     }

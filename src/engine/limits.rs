@@ -15,6 +15,7 @@ impl<'p> Limits<'p> {
     pub fn evaluate(evaluator: &Evaluator<'p>, run: usize) -> Self {
         let mut readings = Vec::new();
         for limit in &evaluator.program.limits {
+            evaluator.fuel.charge_to(&limit.id);
             for &subject in evaluator.run.of_kind(limit.signature.subject) {
                 for binding in Binding::all(evaluator, &limit.signature, Some(subject)) {
                     readings.extend(

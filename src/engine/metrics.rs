@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::diagnosis::{Shown, Subject};
-use super::eval::{Evaluator, Overrides};
+use super::eval::Evaluator;
 use super::outcome::counted;
 use crate::lang::Program;
-use crate::model::{Data, Nature, Quantity, Reading, Run, Scale, Span, Unit};
+use crate::model::{Data, Nature, Quantity, Reading, Scale, Span, Unit};
 
 #[derive(Debug)]
 pub struct MetricRow {
@@ -29,10 +29,10 @@ pub struct Sample {
     pub value: f64,
 }
 
-pub fn metrics(program: &Program, runs: &[Run], overrides: &Overrides) -> Vec<MetricRow> {
+pub fn metrics(program: &Program, data: &super::Data) -> Vec<MetricRow> {
     let mut rows = Vec::new();
-    for (index, run) in runs.iter().enumerate() {
-        let evaluator = Evaluator::new(program, run, overrides);
+    for (index, run) in data.runs.iter().enumerate() {
+        let evaluator = Evaluator::new(program, run, &data.overrides).within(data.timing.span);
         for entity in run.entities() {
             for &id in &program.vocabulary.kind(run.kind(entity)).metrics {
                 let (metric, measurement) =

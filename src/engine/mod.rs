@@ -1,9 +1,11 @@
 //! Evaluates a program over runs and ranks what it finds. No I/O and no clock.
 
+mod baseline;
 mod catalogue;
 mod checks;
 mod diagnosis;
 mod eval;
+mod explain;
 mod findings;
 mod limits;
 mod metrics;
@@ -16,14 +18,18 @@ mod timeline;
 
 pub use catalogue::{constants_of, needs_of};
 pub use diagnosis::{
-    Diagnosis, Evidence, Finding, LimitReading, NotChecked, Prose, Shown, Site, Sizing, Subject,
+    Change, Comparison, Diagnosis, Evidence, Finding, LimitReading, NotChecked, Prose, Shown, Site,
+    Sizing, Subject,
 };
-pub use eval::Overrides;
+pub use eval::{MAX_STEPS, MISSING_BASELINE, Overrides, TooCostly};
+pub use explain::{Answer, Depth, Explanation, Step};
 pub use metrics::{MetricRow, metrics};
 pub use rule_test::run_tests;
 
-use crate::lang::Program;
-use crate::model::{Run, Span};
+use std::rc::Rc;
+
+use crate::lang::{Expr, Program};
+use crate::model::{EntityKey, Run, Span};
 use eval::Evaluator;
 
 /// A finding that holds only in some phases is dropped below this severity.
@@ -43,30 +49,116 @@ impl Default for Timing {
     }
 }
 
-/// Checks every property on every subject of every run.
-pub fn diagnose(
-    program: &Program,
-    runs: &[Run],
-    overrides: &Overrides,
-    timing: Timing,
-) -> Diagnosis {
-    let mut diagnosis = Diagnosis { runs: runs.len(), notes: notes(runs), ..Diagnosis::default() };
-    for (index, run) in runs.iter().enumerate() {
-        let (spans, floor) = match timing.window.zip(run.span()) {
-            Some((step, sampled)) => (sampled.shared(timing.span).windows(step), 0.0),
-            None => (phases::phases(run, &program.vocabulary, timing.span), SMALLEST_PHASE_FINDING),
+/// What a program is run on.
+#[derive(Default)]
+pub struct Data {
+    pub runs: Vec<Run>,
+    pub baselines: Vec<Run>,
+    pub overrides: Overrides,
+    pub timing: Timing,
+}
+
+impl Data {
+    /// Collects what `work` gives for each run.
+    fn each_run<'p, T>(
+        &'p self,
+        program: &'p Program,
+        mut work: impl FnMut(Evaluator<'p>, usize) -> T,
+    ) -> Result<Vec<T>, TooCostly> {
+        let one = |(index, run)| {
+            let evaluator = Evaluator::new(program, run, &self.overrides)
+                .against(&self.baselines)
+                .within(self.timing.span);
+            let fuel = Rc::clone(&evaluator.fuel);
+            let result = work(evaluator, index);
+            fuel.check().map(|()| result)
         };
-        findings::add_run(
-            &mut diagnosis,
-            Evaluator::new(program, run, overrides).within(timing.span),
-            index,
-            &spans,
-            floor,
-        );
-        diagnosis.phases.extend(spans.into_iter().filter(|_| runs.len() == 1));
+        self.runs.iter().enumerate().map(one).collect()
     }
+}
+
+/// Checks every property on every subject of every run.
+pub fn diagnose(program: &Program, data: &Data) -> Result<Diagnosis, TooCostly> {
+    let mut diagnosis =
+        Diagnosis { runs: data.runs.len(), notes: notes(&data.runs), ..Diagnosis::default() };
+    data.each_run(program, |evaluator, index| {
+        add_run(&mut diagnosis, evaluator, index, data.timing)
+    })?;
     diagnosis.findings = rank::causes_first(diagnosis.findings);
-    diagnosis
+    if data.runs.len() > 1 {
+        diagnosis.phases.clear();
+    }
+    if !data.baselines.is_empty() {
+        let mut earlier = Diagnosis::default();
+        for (index, run) in data.baselines.iter().enumerate() {
+            add_run(
+                &mut earlier,
+                Evaluator::new(program, run, &data.overrides).within(data.timing.span),
+                index,
+                data.timing,
+            );
+        }
+        baseline::compare(&mut diagnosis, &earlier, program, data);
+    }
+    Ok(diagnosis)
+}
+
+fn add_run(diagnosis: &mut Diagnosis, evaluator: Evaluator<'_>, index: usize, timing: Timing) {
+    let (spans, floor) = match timing.window.zip(evaluator.run.span()) {
+        Some((step, sampled)) => (sampled.shared(timing.span).windows(step), 0.0),
+        None => (
+            phases::phases(evaluator.run, &evaluator.program.vocabulary, timing.span),
+            SMALLEST_PHASE_FINDING,
+        ),
+    };
+    findings::add_run(diagnosis, evaluator, index, &spans, floor);
+    diagnosis.phases = spans;
+}
+
+/// The value of an expression from the command line, in each run.
+pub fn answers<'p>(
+    program: &'p Program,
+    query: &'p Expr,
+    data: &'p Data,
+    depth: Depth,
+) -> Result<Vec<Answer>, TooCostly> {
+    data.each_run(program, |evaluator, _| explain::answer(&evaluator, query, depth))
+}
+
+/// A rule on each of its subjects that is wanted, those that it holds on first. With no subject at all, what it would read.
+pub fn explanations(
+    program: &Program,
+    rule: &str,
+    data: &Data,
+    wanted: &dyn Fn(&EntityKey) -> bool,
+    depth: Depth,
+) -> Result<Vec<Explanation>, TooCostly> {
+    let each = data.each_run(program, |evaluator, run| {
+        let properties = || program.properties.iter().filter(|property| property.id == rule);
+        let subjects = properties().flat_map(|property| {
+            evaluator
+                .run
+                .of_kind(property.signature.subject)
+                .iter()
+                .map(move |&subject| (property, Some(subject)))
+        });
+        let mut subjects: Vec<_> = subjects.collect();
+        subjects.extend(
+            properties().take(usize::from(subjects.is_empty())).map(|property| (property, None)),
+        );
+        subjects.retain(|(_, subject)| {
+            subject.is_none_or(|subject| wanted(evaluator.run.key(subject)))
+        });
+        subjects
+            .into_iter()
+            .filter_map(|(property, subject)| {
+                explain::explain(&evaluator, property, subject, run, depth)
+            })
+            .collect::<Vec<_>>()
+    });
+    let mut explanations: Vec<Explanation> = each?.into_iter().flatten().collect();
+    explanations.sort_by_key(|explanation| explanation.verdict as u8);
+    Ok(explanations)
 }
 
 /// Each note once, though several runs share an input.

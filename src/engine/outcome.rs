@@ -1,13 +1,16 @@
 //! One property on one binding of its parameters.
 
 use super::eval::{Evaluator, Sources, Trace, Value, Variables};
-use crate::lang::{Case, Level, Property, Signature};
+use crate::lang::{Case, Level, Property, Signature, Verdict};
 use crate::model::{Data, EntityId, Measurement, Run};
 
 const HIGH_FROM: f64 = 0.30;
 const MEDIUM_FROM: f64 = 0.10;
 /// Just short of `high` at full confidence.
 const UNSIZED_CAP: f64 = 0.29;
+
+/// Of one subject.
+const MAX_BINDINGS: usize = 20_000;
 
 /// A subject with one entity for each further parameter.
 #[derive(Clone)]
@@ -41,7 +44,11 @@ impl<'p> Binding<'p> {
                 };
                 choices.into_iter().map(bind).collect::<Vec<_>>()
             };
-            bindings = bindings.iter().flat_map(extend).collect();
+            bindings = bindings.iter().flat_map(extend).take(MAX_BINDINGS + 1).collect();
+            if bindings.len() > MAX_BINDINGS {
+                evaluator.fuel.spend(u64::MAX);
+                return Vec::new();
+            }
         }
         for binding in &mut bindings {
             for definition in &signature.lets {
@@ -104,6 +111,7 @@ pub fn level(case: &Case, severity: f64, confidence: f64) -> Level {
 
 impl<'p> Outcome<'p> {
     pub fn of(evaluator: &Evaluator<'p>, property: &'p Property, binding: &Binding<'p>) -> Self {
+        evaluator.fuel.charge_to(&property.id);
         let value = |expr| evaluator.value(expr, &binding.variables);
         let applies = property.signature.applies.as_ref().map_or(Value::plain(1.0), value);
         let has_subject = !binding.entities.is_empty();
@@ -141,6 +149,32 @@ impl<'p> Outcome<'p> {
             }
         }
         Self::Unknown(lacking.sources())
+    }
+
+    /// On a subject's worst binding.
+    pub fn worst(
+        evaluator: &Evaluator<'p>,
+        property: &'p Property,
+        subject: Option<EntityId>,
+    ) -> Option<(Binding<'p>, Self)> {
+        evaluator.fuel.charge_to(&property.id);
+        let outcome = |binding: Binding<'p>| {
+            let outcome = Self::of(evaluator, property, &binding);
+            (binding, outcome)
+        };
+        worst(
+            Binding::all(evaluator, &property.signature, subject).into_iter().map(outcome),
+            |(_, outcome)| outcome.badness(),
+        )
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            Self::DoesNotApply => Verdict::DoesNotApply,
+            Self::Passes(_) => Verdict::Passes,
+            Self::Unknown(_) | Self::Silenced(_) => Verdict::NotChecked,
+            Self::Holds(_) => Verdict::Holds,
+        }
     }
 
     /// Orders outcomes so that a subject's worst binding is the one reported.

@@ -6,7 +6,7 @@ use super::diagnosis::Prose;
 use super::eval::{Evaluator, Overrides, Value, Variables};
 use super::limits::Limits;
 use super::outcome::{Binding, Held, Outcome, worst};
-use crate::lang::{Given, Program, Property, Setting, Test, Verdict};
+use crate::lang::{Given, Program, Property, Setting, Test};
 use crate::model::{
     Axis, Certainty, Data, EntityId, EntityKey, KindId, Measurement, Nature, Origin, Quality, Run,
     Timed, kinds, significant,
@@ -24,7 +24,12 @@ pub struct TestResult {
 }
 
 /// Runs the tests that come from files of this origin.
-pub fn run_tests(program: &Program, origin: Origin) -> Vec<TestResult> {
+/// `read` gives the data of one that names files or settings.
+pub fn run_tests(
+    program: &Program,
+    origin: Origin,
+    read: &dyn Fn(&Test) -> Result<super::Data, String>,
+) -> Vec<TestResult> {
     let owned = program
         .properties
         .iter()
@@ -32,7 +37,8 @@ pub fn run_tests(program: &Program, origin: Origin) -> Vec<TestResult> {
     let tests = program.tests.iter().map(|test| (None, test)).chain(owned);
     let result = |(property, test): (Option<&Property>, &Test)| {
         let mut prose = Vec::new();
-        let failure = run_test(program, property, test, &mut prose).err();
+        let failure =
+            read(test).and_then(|data| run_test(program, property, test, data, &mut prose)).err();
         TestResult {
             rule: property.map(|property| property.id.clone()),
             name: test.name.clone(),
@@ -48,26 +54,36 @@ fn run_test(
     program: &Program,
     property: Option<&Property>,
     test: &Test,
+    mut data: super::Data,
     prose: &mut Vec<Prose>,
 ) -> Result<(), String> {
-    let overrides = Overrides::new();
-    let mut run = Run::new(&program.vocabulary);
-    let subject =
-        property.and_then(|property| entity(program, &mut run, property.signature.subject, "0"));
+    let mut run = data.runs.drain(..).next().unwrap_or_else(|| Run::new(&program.vocabulary));
+    let mut made_up = Run::new(&program.vocabulary);
+    if let Some(property) = property.filter(|_| test.files.inputs.is_empty()) {
+        entity(program, &mut run, property.signature.subject, "0");
+    }
     for setting in &test.given {
-        give(program, &mut run, setting).ok_or("a `given` has no value")?;
+        give(program, if setting.in_baseline { &mut made_up } else { &mut run }, setting)
+            .ok_or("a `given` has no value")?;
     }
     run.time_totals(&program.vocabulary);
-    let evaluator = Evaluator::new(program, &run, &overrides);
+    made_up.time_totals(&program.vocabulary);
+    data.baselines.extend(test.given.iter().any(|setting| setting.in_baseline).then_some(made_up));
+    let evaluator = Evaluator::new(program, &run, &data.overrides).against(&data.baselines);
+    let too_costly = || {
+        evaluator.fuel.check().map_err(|_| format!("it takes more than {} steps", super::MAX_STEPS))
+    };
     let (mut variables, mut found) = (Variables::default(), String::new());
     if let Some(property) = property {
-        let bindings = Binding::all(&evaluator, &property.signature, subject);
-        let outcomes =
-            bindings.iter().map(|binding| (binding, Outcome::of(&evaluator, property, binding)));
-        let (binding, outcome) = worst(outcomes, |(_, outcome)| outcome.badness())
-            .ok_or("the property has no binding")?;
+        let subjects = run.of_kind(property.signature.subject);
+        let subjects =
+            subjects.iter().copied().map(Some).chain(subjects.is_empty().then_some(None));
+        let outcomes = subjects.filter_map(|subject| Outcome::worst(&evaluator, property, subject));
+        let chosen = worst(outcomes, |(_, outcome)| outcome.badness());
+        too_costly()?;
+        let (binding, outcome) = &chosen.ok_or("the property has no binding")?;
         let mut results = [f64::NAN; 5].map(Value::plain);
-        let verdict = match &outcome {
+        match outcome {
             Outcome::Holds(held) => {
                 (results, found) = held_results(&evaluator, binding, held);
                 let templates =
@@ -75,18 +91,16 @@ fn run_test(
                 prose.extend(
                     templates.map(|template| evaluator.prose(template, &binding.variables)),
                 );
-                Verdict::Holds
             }
             Outcome::Unknown(sources) => {
                 found = format!(" (missing: {})", evaluator.missing(sources).join(", "));
                 prose.extend(
                     property.how.iter().map(|how| evaluator.prose(how, &binding.variables)),
                 );
-                Verdict::NotChecked
             }
-            Outcome::DoesNotApply => Verdict::DoesNotApply,
-            Outcome::Passes(_) | Outcome::Silenced(_) => Verdict::Passes,
-        };
+            _ => {}
+        }
+        let verdict = outcome.verdict();
         if let Some(expected) = test.verdict.filter(|&expected| expected != verdict) {
             return Err(format!(
                 "expected `{}`, found `{}`{found}",
@@ -102,7 +116,7 @@ fn run_test(
     {
         Some(true) => Ok(()),
         Some(false) => Err(format!("the expected condition is false{found}")),
-        None => Err(format!("the expected condition is unknown{found}")),
+        None => too_costly().and(Err(format!("the expected condition is unknown{found}"))),
     }
 }
 

@@ -19,23 +19,26 @@ pub fn sites(
 ) -> Vec<Site> {
     // For each function, the seconds of each of its stacks.
     let mut functions: HashMap<(String, &str), HashMap<(usize, usize), f64>> = HashMap::new();
+    // Generated code has no name, but it has its share.
+    let mut total = 0.0;
     for (source, stacks) in run.stacks.iter().enumerate().filter(|_| !activities.is_empty()) {
         for time in &stacks.times {
             let stack = &stacks.stacks[time.stack];
             let inside: f64 = spans.iter().map(|span| span.shared(time.span).seconds()).sum();
             let fits = stack.activity.is_some_and(|activity| activities.contains(&activity))
                 && process.is_none_or(|process| stack.process == *process);
-            if let Some((location, frame)) =
-                (fits && inside > 0.0).then(|| own_call(stacks, stack)).flatten()
-            {
+            if !fits || inside <= 0.0 {
+                continue;
+            }
+            let seconds = time.seconds * inside / time.span.seconds();
+            total += seconds;
+            if let Some((location, frame)) = own_call(stacks, stack) {
                 let function =
                     functions.entry((name(location, frame), location.module_name())).or_default();
-                *function.entry((source, time.stack)).or_default() +=
-                    time.seconds * inside / time.span.seconds();
+                *function.entry((source, time.stack)).or_default() += seconds;
             }
         }
     }
-    let total: f64 = functions.values().flat_map(HashMap::values).sum();
     let site = |((function, module), times): ((String, &str), HashMap<(usize, usize), f64>)| {
         let (&(source, index), _) =
             times.iter().max_by(|a, b| a.1.total_cmp(b.1).then(b.0.cmp(a.0)))?;
@@ -56,7 +59,7 @@ pub fn sites(
     let mut sites: Vec<Site> = functions
         .into_iter()
         .filter_map(site)
-        .filter(|site| site.share >= SMALLEST_SHARE && total >= LEAST_SECONDS)
+        .filter(|site| site.share >= SMALLEST_SHARE && site.share * total >= LEAST_SECONDS)
         .collect();
     sites.sort_by(|a, b| b.share.total_cmp(&a.share).then_with(|| a.function.cmp(&b.function)));
     sites.truncate(MAX_SITES);
@@ -87,5 +90,7 @@ fn own_call<'s>(stacks: &'s Stacks, stack: &Stack) -> Option<(&'s Location, Opti
 
 /// Code without symbols is named after its file.
 fn name(location: &Location, frame: Option<&Frame>) -> String {
-    frame.map_or_else(|| format!("[{}]", location.module_name()), |frame| frame.function.clone())
+    frame
+        .or(location.frames.last())
+        .map_or_else(|| format!("[{}]", location.module_name()), |frame| frame.function.clone())
 }

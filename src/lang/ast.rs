@@ -14,10 +14,15 @@ pub enum Item {
     Constant(Definition),
     Function(Function),
     Entity(Entity),
-    Events { tool: Name, mappings: Vec<Mapping> },
+    Events {
+        tool: Name,
+        mappings: Vec<Mapping>,
+    },
     Property(Declaration),
     Limit(Declaration),
     Test(Test),
+    /// An expression from the command line.
+    Query(Expr),
 }
 
 /// A constant or a `let`.
@@ -46,14 +51,29 @@ pub struct Parameter {
 #[derive(Debug)]
 pub struct Entity {
     pub name: Name,
+    pub doc: String,
     pub metrics: Vec<Metric>,
     pub relations: Vec<Relation>,
     pub path: Vec<Name>,
     pub summary: Option<Name>,
 }
 
+impl Entity {
+    pub fn new(name: Name, doc: String) -> Self {
+        Self {
+            name,
+            doc,
+            metrics: Vec::new(),
+            relations: Vec::new(),
+            path: Vec::new(),
+            summary: None,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Metric {
+    pub doc: String,
     pub nature: Nature,
     pub name: Name,
     pub type_name: Name,
@@ -98,6 +118,8 @@ pub struct Declaration {
 #[derive(Debug, Default)]
 pub struct Body {
     pub lets: Vec<Definition>,
+    /// Named conditions, which are lets too.
+    pub conditions: Vec<Definition>,
     pub clauses: Vec<Clause>,
     pub evidence: Vec<(Name, Body)>,
     pub tests: Vec<Test>,
@@ -114,8 +136,17 @@ pub struct Clause {
 pub struct Test {
     pub name: Name,
     pub given: Vec<Setting>,
+    pub files: TestFiles,
     pub verdict: Option<Verdict>,
     pub check: Option<Expr>,
+}
+
+/// What a test reads, as `xio diagnose` would be given it.
+#[derive(Clone, Debug, Default)]
+pub struct TestFiles {
+    pub inputs: Vec<Name>,
+    pub baselines: Vec<Name>,
+    pub settings: Vec<Name>,
 }
 
 #[derive(Debug)]
@@ -172,6 +203,10 @@ pub enum ExprKind {
     Call(Name, Vec<Expr>),
     /// `sum(body where variable in set and filter)`, `count(...)` and the quantifiers.
     Over(Box<Over>),
+    /// `{variable in set with filter}`.
+    Subset(Box<Over>),
+    /// `(condition) -> value`.
+    Guarded(Name, Box<Expr>),
 }
 
 #[derive(Clone, Debug)]

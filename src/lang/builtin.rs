@@ -1,6 +1,6 @@
 //! The rule files that are built into the binary.
 
-use super::source::SourceFile;
+use super::source::{SourceFile, Syntax};
 use crate::model::Origin;
 
 macro_rules! embed {
@@ -10,9 +10,10 @@ macro_rules! embed {
 }
 
 /// Whether the built-in rules come with their tests, which take a third of the time to load.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Tests {
     Kept,
+    #[default]
     LeftOut,
 }
 
@@ -66,6 +67,7 @@ pub fn files(tests: Tests) -> impl Iterator<Item = SourceFile> {
         name: name.into(),
         text: if tests == Tests::Kept { text.into() } else { without_tests(text).into() },
         origin: Origin::BuiltIn,
+        syntax: Syntax::Asl,
     })
 }
 

@@ -1,6 +1,7 @@
 //! Rule files to one checked program. Reads no data and no files.
 
 mod ast;
+mod attach;
 mod builtin;
 mod check;
 mod parse;
@@ -8,13 +9,17 @@ mod program;
 mod source;
 mod walk;
 
-pub use ast::{Given, Operator, Verdict};
+pub use ast::{Given, Name, Operator, Verdict};
+pub use attach::ReadTemplate;
 pub use builtin::Tests;
+pub use parse::yaml::{Content, Yaml, unknown_key};
 pub use program::{
-    Builtin, Case, Expr, Let, Level, Limit, Op, Over, Program, Property, Reduction, Setting,
-    Signature, Target, Template, Test, TimeReduction, Type,
+    Aspect, Builtin, Case, Expr, Let, Level, Limit, Op, Over, Program, Property, Reduction,
+    Setting, Signature, Target, Template, Test, TimeReduction, Type,
 };
-pub use source::SourceFile;
+pub use source::{Diagnostic, SourceFile, Syntax};
+
+use crate::model::Origin;
 
 /// Which of the built-in rules a program starts from. The vocabulary is always there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,26 +31,42 @@ pub enum BuiltIns {
     VocabularyOnly,
 }
 
+/// Errors beyond this many are only counted.
+const MAX_ERRORS: usize = 50;
+
 /// Checks the user's files on top of the built-in ones. Fails with every error, rendered.
 pub fn compile(
     user_files: Vec<SourceFile>,
     built_ins: BuiltIns,
     tests: Tests,
+    read_template: ReadTemplate<'_>,
 ) -> Result<Program, Vec<String>> {
-    let files: Vec<SourceFile> = builtin::files(tests).chain(user_files).collect();
-    let (mut items, mut errors) = (Vec::new(), Vec::new());
-    for (file, (parsed, failed)) in files.iter().zip(parse::parse_all(&files)) {
-        items.extend(parsed.into_iter().map(|item| (file.origin, item)));
-        errors.extend(failed);
+    let mut files: Vec<SourceFile> = builtin::files(tests).chain(user_files).collect();
+    let (mut items, mut errors, mut lost) = (Vec::new(), Vec::new(), Vec::new());
+    for (file, outcome) in files.iter().zip(parse::parse_all(&files)) {
+        items.extend(outcome.items.into_iter().map(|item| (file.origin, item)));
+        errors.extend(outcome.errors);
+        lost.extend(outcome.lost);
     }
-    // Names from a file that did not parse would all be reported as unknown.
+    errors.extend(attach::attach(&mut items, &mut files, read_template));
+    let (program, mut failed, mut warnings) = check::check(&items, &files, built_ins);
+    failed.truncate(10 * MAX_ERRORS);
+    errors.extend(failed.into_iter().filter(|error| !error.may_follow_from(&lost, &files)));
+    warnings
+        .retain(|warning| tests == Tests::Kept || files[warning.place.file].origin == Origin::User);
+    let warnings = warnings.iter().take(MAX_ERRORS).map(|warning| warning.render_warning(&files));
     if errors.is_empty() {
-        match check::check(&items, built_ins) {
-            Ok(program) => return Ok(Program { files, ..program }),
-            Err(failed) => errors = failed,
-        }
+        return Ok(Program { warnings: warnings.collect(), files, ..program });
     }
     errors.sort();
     errors.dedup();
-    Err(errors.iter().map(|error| error.render(&files)).collect())
+    let more = (errors.len() > MAX_ERRORS)
+        .then(|| format!("error: only the first {MAX_ERRORS} errors are shown"));
+    Err(errors
+        .iter()
+        .take(MAX_ERRORS)
+        .map(|error| error.render(&files))
+        .chain(warnings)
+        .chain(more)
+        .collect())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::ast::{Given, Operator, Verdict};
+use super::ast::{Given, Operator, TestFiles, Verdict};
 use super::source::{Place, SourceFile};
 use crate::model::{Activity, KindId, MetricId, Origin, RelationId, Unit, ValueType, Vocabulary};
 
@@ -21,6 +21,18 @@ pub struct Program {
     pub limits: Vec<Limit>,
     /// Tests that stand outside any property.
     pub tests: Vec<Test>,
+    /// Expressions from the command line. The run is variable 0.
+    pub queries: Vec<Expr>,
+    /// Rendered.
+    pub warnings: Vec<String>,
+}
+
+impl Program {
+    pub fn property(&self, id: &str, subject: KindId) -> Option<&Property> {
+        self.properties
+            .iter()
+            .find(|property| property.id == id && property.signature.subject == subject)
+    }
 }
 
 #[derive(Debug)]
@@ -30,7 +42,7 @@ pub struct Constant {
     pub value: Expr,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Type {
     Number(Unit),
     /// A number that adds up over time, and so has a rate.
@@ -71,6 +83,8 @@ pub struct Expr {
     pub ty: Type,
     /// How deep evaluation recurses below here, through functions and formulas too.
     pub depth: usize,
+    /// `None` for one that no one wrote.
+    pub place: Option<Place>,
 }
 
 #[derive(Debug)]
@@ -91,6 +105,21 @@ pub enum Op {
     Call(usize, Vec<Expr>),
     Over(Box<Over>),
     OverTime(TimeReduction, Vec<Expr>),
+    /// The members that pass the filter.
+    Subset(Box<Over>),
+    /// The member of a set that has just one.
+    Only(Box<Expr>),
+    /// Of a rule, by its id, on a subject.
+    Result(Aspect, String, Box<Expr>),
+    /// Over the baseline's runs.
+    Baseline(Reduction, Box<Expr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aspect {
+    Condition,
+    Confidence,
+    Severity,
 }
 
 /// An aggregate over entities. The member is the next variable.
@@ -147,6 +176,7 @@ pub enum TimeReduction {
 #[derive(Debug)]
 pub struct Signature {
     pub subject: KindId,
+    pub parameters: Vec<(String, Type)>,
     /// The sets that the parameters after the subject range over.
     pub ranges: Vec<Expr>,
     pub lets: Vec<Let>,
@@ -258,6 +288,7 @@ pub struct Test {
     pub name: String,
     pub place: Place,
     pub given: Vec<Setting>,
+    pub files: TestFiles,
     pub verdict: Option<Verdict>,
     /// Sees the property's variables, then [`Test::RESULTS`].
     pub check: Option<Expr>,
@@ -275,6 +306,8 @@ impl Test {
 
 #[derive(Debug)]
 pub struct Setting {
+    /// It is for the baseline, not for the run itself.
+    pub in_baseline: bool,
     /// The entity to start from: its kind and its number among those of the test.
     pub start: (KindId, usize),
     pub hops: Vec<(RelationId, usize)>,

@@ -12,6 +12,21 @@ pub struct SourceFile {
     pub name: String,
     pub text: Cow<'static, str>,
     pub origin: Origin,
+    pub syntax: Syntax,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    Asl,
+    Yaml,
+    /// One expression.
+    Query,
+    /// One that a rule names.
+    Template,
+    /// A template that replaces this rule's advice.
+    Advice {
+        rule: String,
+    },
 }
 
 /// A half-open range of bytes in one file.
@@ -80,7 +95,37 @@ impl Diagnostic {
         }
     }
 
+    /// Moves an error in a piece of ASL to the YAML value that it was made from, which has no `;`.
+    pub fn within_a_value(self, moved: impl Fn(Place) -> Place) -> Self {
+        let message = self
+            .message
+            .replace("`;`", "the end")
+            .replace("`\\n`", "the end")
+            .replace("the end of the file", "the end");
+        Self { place: moved(self.place), message, others: Vec::new(), ..self }
+    }
+
+    /// It is about a name that may be declared in one of these places.
+    pub fn may_follow_from(&self, lost: &[Place], files: &[SourceFile]) -> bool {
+        let text = |place: &Place| &files[place.file].text[place.range()];
+        let name =
+            self.message.split('`').nth(1).filter(|_| {
+                self.message.starts_with("unknown") || self.message.contains(" has no `")
+            });
+        lost.iter()
+            .flat_map(|place| text(place).split(|c: char| !c.is_alphanumeric() && c != '_'))
+            .any(|word| Some(word) == name)
+    }
+
     pub fn render(&self, files: &[SourceFile]) -> String {
+        self.render_as(Level::ERROR, files)
+    }
+
+    pub fn render_warning(&self, files: &[SourceFile]) -> String {
+        self.render_as(Level::WARNING, files)
+    }
+
+    fn render_as(&self, level: Level<'_>, files: &[SourceFile]) -> String {
         let snippet = |index: usize| {
             Snippet::source(files[index].text.as_ref()).path(files[index].name.as_str())
         };
@@ -97,7 +142,7 @@ impl Diagnostic {
             }
         }
         let help = self.help.iter().map(|help| Level::HELP.message(help.as_str()));
-        let group = Level::ERROR
+        let group = level
             .primary_title(self.message.as_str())
             .element(main)
             .elements(elsewhere)

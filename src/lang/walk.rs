@@ -17,6 +17,7 @@ impl Property {
             .lets
             .iter()
             .map(|definition| &definition.value)
+            .chain(&self.signature.ranges)
             .chain(&self.signature.applies)
             .chain(of_cases)
     }
@@ -34,13 +35,17 @@ impl Program {
                 Op::Metric(entity, metric) => {
                     pending.extend(self.formulas.get(metric).into_iter().chain([&**entity]))
                 }
-                Op::Id(inner) | Op::Follow(inner, _) => pending.push(inner),
+                Op::Id(inner)
+                | Op::Follow(inner, _)
+                | Op::Only(inner)
+                | Op::Result(.., inner)
+                | Op::Baseline(_, inner) => pending.push(inner),
                 Op::Binary(_, left, right) => pending.extend([&**left, right]),
                 Op::Builtin(_, arguments) | Op::OverTime(_, arguments) => pending.extend(arguments),
                 Op::Call(function, arguments) => {
                     pending.extend(arguments.iter().chain([&self.functions[*function]]))
                 }
-                Op::Over(over) => {
+                Op::Over(over) | Op::Subset(over) => {
                     pending.extend([&over.set, &over.body].into_iter().chain(&over.filter))
                 }
                 Op::Number(_) | Op::Text(_) | Op::Variable(_) | Op::Experiment | Op::All(_) => {}

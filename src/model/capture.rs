@@ -64,16 +64,19 @@ impl EntityKey {
     /// This key, or the first of `key#2`, `key#3` and so on that is not taken.
     pub fn unused(self, taken: impl Fn(&Self) -> bool) -> Self {
         let (mut candidate, mut number) = (self.clone(), 1);
-        let stem = self
-            .key
-            .rsplit_once('#')
-            .filter(|(_, suffix)| suffix.parse::<u32>().is_ok())
-            .map_or(self.key.as_str(), |(stem, _)| stem);
+        let stem = self.stem();
         while taken(&candidate) {
             number += 1;
             candidate.key = format!("{stem}#{number}");
         }
         candidate
+    }
+
+    /// The key without its `#2`.
+    pub fn stem(&self) -> &str {
+        let numbered =
+            self.key.rsplit_once('#').filter(|(_, suffix)| suffix.parse::<u32>().is_ok());
+        numbered.map_or(&self.key, |(stem, _)| stem)
     }
 
     /// The id that reports show.

@@ -136,6 +136,45 @@ impl Run {
         }
     }
 
+    /// The entity with the same role in another run: by its name, its id, or being the only one of its kind in both.
+    pub fn counterpart(
+        &self,
+        vocabulary: &Vocabulary,
+        entity: EntityId,
+        other: &Self,
+    ) -> Option<EntityId> {
+        let name = |run: &Self, entity| {
+            if let Data::Text(name) = run.data(vocabulary, entity, "name")? {
+                Some(name.clone())
+            } else {
+                None
+            }
+        };
+        let (own, theirs) = (name(self, entity), other.of_kind(self.kind(entity)));
+        let namesakes: Vec<EntityId> = theirs
+            .iter()
+            .copied()
+            .filter(|&candidate| own.is_some() && name(other, candidate) == own)
+            .collect();
+        let by_id = other
+            .find(self.key(entity))
+            .filter(|found| namesakes.is_empty() || namesakes.contains(found));
+        // Of several processes with one name, the nth is the nth.
+        let position = || {
+            self.of_kind(self.kind(entity))
+                .iter()
+                .take_while(|&&earlier| earlier != entity)
+                .filter(|&&earlier| name(self, earlier) == own)
+                .count()
+        };
+        let only = || {
+            theirs
+                .first()
+                .filter(|_| theirs.len() == 1 && self.of_kind(self.kind(entity)).len() == 1)
+        };
+        by_id.or_else(|| namesakes.get(position()).or_else(only).copied())
+    }
+
     /// A total that does not say how long it took is over its entity's `duration`, else the run's.
     pub fn time_totals(&mut self, vocabulary: &Vocabulary) {
         let duration = |entity: EntityId| {

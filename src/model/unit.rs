@@ -1,7 +1,7 @@
 //! Units and their algebra. The only dimensions are bytes and seconds.
 
 /// Powers of bytes and seconds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Dimension {
     pub bytes: i8,
     pub seconds: i8,
@@ -64,7 +64,7 @@ impl Dimension {
 }
 
 /// How a value prints. It takes no part in unit checks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Style {
     #[default]
     Plain,
@@ -76,7 +76,7 @@ pub enum Style {
 }
 
 /// A dimension with a way to print it. Values are always held in base units.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Unit {
     pub dimension: Dimension,
     pub style: Style,

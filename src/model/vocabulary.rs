@@ -30,6 +30,7 @@ pub struct Kind {
     pub name: String,
     /// As data and reports write it: `pci_device`.
     pub id: String,
+    pub doc: String,
     pub metrics: Vec<MetricId>,
     pub relations: Vec<RelationId>,
     /// Leads to the entities whose limits also bound this one's work.
@@ -40,6 +41,9 @@ pub struct Kind {
 pub struct Metric {
     pub kind: KindId,
     pub name: String,
+    pub doc: String,
+    /// As it was declared.
+    pub unit_name: String,
     pub nature: Nature,
     pub value: ValueType,
     /// The declared unit in base units: what a bare number is multiplied by.

@@ -22,6 +22,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
+use rustix::time::{ClockId, clock_gettime};
+
 use crate::import::linux::cgroup;
 use crate::import::linux::procfs::Procfs;
 use crate::import::linux::sysfs::Sysfs;
@@ -102,6 +104,7 @@ pub fn record(plan: &Plan, mut file: impl Write) -> Result<Option<ExitStatus>, R
     recorder.end_sample()?;
     let Recorder { mut sink, workload, sampled_at, .. } = recorder;
     sink.facts.number(&EntityKey::experiment(), "recorded_time", sampled_at.as_secs_f64());
+    sink.facts.flag(&EntityKey::experiment(), "finished", saw_the_end);
     sink.facts.notes.extend(ended.as_ref().and_then(|ended| ended.note()));
     workload.finish(&mut sink)?;
     sink.write_facts()?;
@@ -206,6 +209,8 @@ impl<'w> Recorder<'w> {
         self.cgroups.sample(&in_groups, &workload.files.disks, sources, sink);
         self.connections.sample(workload, sources, sink);
         self.neighbours.sample(workload, sources, sink, interval);
+        let own = Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default();
+        sink.row(&workload::entity()).total("recorder_time", own.as_micros() as u64, 1e-6);
     }
 
     fn end_sample(&mut self) -> io::Result<()> {

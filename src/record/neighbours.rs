@@ -32,7 +32,7 @@ impl Neighbours {
             .then(|| sources.proc.processes())
             .into_iter()
             .flatten()
-            .filter(|&pid| workload.process(pid).is_none());
+            .filter(|&pid| workload.process(pid).is_none() && pid != std::process::id());
         for (pid, stat) in others.filter_map(|pid| Some((pid, sources.proc.stat(pid, None)?))) {
             let ticks = stat.user_ticks + stat.system_ticks;
             self.ticks.insert(pid, ticks);

@@ -2,11 +2,12 @@
 
 use super::RenderError;
 use super::json::{
-    Evidence, Finding, Interval, Limit, NotChecked, Passed, Report, SCHEMA, Site, Subject, Value,
+    Evidence, Finding, Interval, Limit, NotChecked, Novelty, Passed, Report, SCHEMA, Site, Subject,
+    Value,
 };
 use super::prose::Renderer;
 use super::text::words;
-use crate::engine::{self, Diagnosis, LimitReading, Prose, Shown, Sizing};
+use crate::engine::{self, Change, Diagnosis, LimitReading, Prose, Shown, Sizing};
 use crate::model::{EntityKey, Span};
 
 impl Report {
@@ -52,6 +53,7 @@ impl Report {
                 .map(|entry| builder.not_checked(entry))
                 .collect::<Result<_, _>>()?,
             limits,
+            gate: None,
             phases: intervals(&diagnosis.phases),
         })
     }
@@ -93,7 +95,7 @@ pub(super) fn value_and_unit(shown: &Shown) -> (Value, String) {
 }
 
 impl Subject {
-    fn of(entity: &EntityKey, run: Option<usize>) -> Self {
+    pub(crate) fn of(entity: &EntityKey, run: Option<usize>) -> Self {
         Self { kind: entity.kind.clone(), id: entity.id(), run }
     }
 
@@ -177,6 +179,13 @@ impl Builder<'_> {
             when: intervals(&finding.when),
             throughout: finding.throughout,
             start_up: finding.start_up,
+            baseline: finding.change.map(|change| match change {
+                Change::New => Novelty::New,
+                Change::Worse => Novelty::Worse,
+                Change::Same => Novelty::Unchanged,
+            }),
+            waived: None,
+            fails_gate: false,
             r#where: finding.sites.iter().map(site).collect(),
         })
     }
@@ -187,6 +196,9 @@ impl Builder<'_> {
             (None, Some(how)) => self.renderer.render(how)?,
             (None, None) if entry.missing.is_empty() => {
                 "its condition has no value here, as when it divides by zero".into()
+            }
+            (None, None) if entry.missing.iter().any(|name| name == engine::MISSING_BASELINE) => {
+                "an earlier run that has the same figures, as --baseline FILE".into()
             }
             (None, None) => format!("{} in a metrics CSV, or with --set", entry.missing.join(", ")),
         };

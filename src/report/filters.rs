@@ -1,12 +1,14 @@
 //! The filters that templates may use, beyond minijinja's own.
 
-use minijinja::{Environment, Value};
+use minijinja::value::{Rest, ValueOrKwargs};
+use minijinja::{Environment, Error, ErrorKind, State, Value};
 
 use super::prose::Named;
 use super::text::printable;
 use crate::model::{Unit, significant};
 
 const COLUMNS: usize = 80;
+const MAX_RANGE: usize = 1000;
 /// A no-break space.
 const TIE: char = '\u{a0}';
 
@@ -26,6 +28,89 @@ pub fn add_to(environment: &mut Environment<'_>) {
     });
     environment.add_filter("wrap", wrap);
     environment.add_filter("beside", beside);
+    environment.add_filter("trim_end", |text: &str| text.trim_end().to_owned());
+    environment.add_filter("xml", xml);
+    environment.add_filter("markdown", markdown);
+}
+
+/// Replaces the filters and functions whose result can be far larger than their arguments.
+pub fn bound(environment: &mut Environment<'_>, most: usize) {
+    let fits = move |size: usize| {
+        (size <= most).then_some(()).ok_or_else(|| {
+            Error::new(
+                ErrorKind::InvalidOperation,
+                format!("it builds a value of more than {} KiB", most >> 10),
+            )
+        })
+    };
+    environment.add_filter("replace", move |value: &Value, from: &str, to: &str| {
+        let text = value.to_string();
+        fits(text.len() + text.matches(from).count().saturating_mul(to.len()))
+            .map(|()| text.replace(from, to))
+    });
+    environment.add_filter("join", move |items: &Value, between: Option<&str>| {
+        items.try_iter()?.enumerate().try_fold(String::new(), |text, (index, item)| {
+            fits(text.len()).map(|()| {
+                text + if index == 0 { "" } else { between.unwrap_or_default() } + &item.to_string()
+            })
+        })
+    });
+    environment.add_filter(
+        "format",
+        move |state: &mut State<'_, '_>, pattern: &Value, values: Rest<ValueOrKwargs>| {
+            let text = pattern.to_string();
+            let widths =
+                text.split('%').skip(1).flat_map(|rest| rest.split(|c: char| !c.is_ascii_digit()));
+            fits(
+                widths
+                    .filter(|width| !width.is_empty())
+                    .map(|width| width.parse().unwrap_or(usize::MAX))
+                    .fold(0, usize::saturating_add),
+            )?;
+            fits(if text.contains("%(") { usize::MAX } else { 0 })?;
+            minijinja::filters::format(state, pattern, values)
+        },
+    );
+    environment.add_function("range", move |first: i32, end: Option<i32>| {
+        let range = end.map_or(0..first, |end| first..end);
+        (range.len() <= MAX_RANGE).then(|| range.collect::<Value>()).ok_or_else(|| {
+            Error::new(
+                ErrorKind::InvalidOperation,
+                format!("it loops over a range of more than {MAX_RANGE}"),
+            )
+        })
+    });
+}
+
+/// XML forbids control characters even when they are escaped.
+fn xml(text: &str) -> String {
+    let line = |line: &str| {
+        printable(line)
+            .replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+            .replace('&', "&amp;")
+            .replace('<', "&lt;")
+            .replace('>', "&gt;")
+            .replace('"', "&quot;")
+    };
+    text.split('\n').map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// As plain text in one line or table cell: no markup, link, mention or HTML.
+fn markdown(text: &str) -> String {
+    let characters: Vec<char> = printable(text).chars().collect();
+    let is_word = |index: usize| characters.get(index).is_some_and(|c| c.is_alphanumeric());
+    let escape = |(index, &character): (usize, &char)| match character {
+        '_' if is_word(index.wrapping_sub(1)) && is_word(index + 1) => "_".into(),
+        '<' => "&lt;".into(),
+        '>' => "&gt;".into(),
+        '&' => "&amp;".into(),
+        '@' => "@&#8203;".into(),
+        ':' if characters.get(index + 1) == Some(&'/') => ":&#8203;".into(),
+        '-' | '+' | '=' if index == 0 => format!("\\{character}"),
+        '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '#' | '~' | '$' => format!("\\{character}"),
+        _ => character.to_string(),
+    };
+    characters.iter().enumerate().map(escape).collect()
 }
 
 fn shell_word(text: &str) -> String {

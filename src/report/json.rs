@@ -2,6 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
+use crate::gate::Gate;
 use crate::lang::Level;
 
 pub(super) const SCHEMA: u32 = 1;
@@ -26,6 +27,7 @@ pub struct Report {
     pub limits: Vec<Limit>,
     /// The phases or windows that the run was split into.
     pub phases: Vec<Interval>,
+    pub(crate) gate: Option<Gate>,
 }
 
 /// An entity that a rule was checked on.
@@ -86,6 +88,24 @@ pub struct Finding {
     pub start_up: bool,
     /// The program's own functions that the time goes to, the busiest first. Empty without call stacks.
     pub r#where: Vec<Site>,
+    /// How it compares, if a baseline was given.
+    pub baseline: Option<Novelty>,
+    /// The reason of the waiver that covers it.
+    pub(crate) waived: Option<String>,
+    pub(crate) fails_gate: bool,
+}
+
+/// A finding against the baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Novelty {
+    /// The baseline clearly did not have it.
+    New,
+    /// It is worse by more than noise.
+    Worse,
+    /// The baseline had it too, or nearly.
+    Unchanged,
 }
 
 /// A stretch of the run.

@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 
+use super::RenderError;
 use super::build::value_and_unit;
 use super::json::{SCHEMA, Subject, Value, pretty};
+use super::pages::METRICS;
 use super::text::words;
-use super::{METRICS, RenderError};
 use crate::engine::MetricRow;
 
 /// Whether each interval's value is listed too.

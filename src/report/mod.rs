@@ -1,20 +1,23 @@
-//! Diagnoses and metrics as text and JSON, through minijinja over `templates/`.
+//! Diagnoses and metrics as text, JSON and the formats of CI, through minijinja over `templates/`.
 
 mod build;
+mod explanation;
 mod filters;
 mod json;
+mod junit;
 mod metrics;
+pub mod pages;
 mod prose;
+mod sarif;
 mod text;
 
-use minijinja::syntax::SyntaxConfig;
-use minijinja::value::Serde;
-use minijinja::{Environment, UndefinedBehavior};
-use serde::Serialize;
+use minijinja::{Environment, ErrorKind, UndefinedBehavior};
 
+pub use explanation::{Explained, answers_json, answers_text};
 pub use json::{
-    Evidence, Finding, Interval, Limit, NotChecked, Passed, Report, Site, Subject, Value,
+    Evidence, Finding, Interval, Limit, NotChecked, Novelty, Passed, Report, Site, Subject, Value,
 };
+pub use junit::{Outcome, TestCase, junit};
 pub use metrics::{Samples, metrics_json, metrics_text};
 pub use prose::Renderer;
 pub use text::{Colour, Detail, printable};
@@ -26,41 +29,17 @@ pub struct RenderError {
     pub cause: String,
 }
 
-macro_rules! pages {
-    ($($constant:ident: $name:literal),* $(,)?) => {
-        $(pub const $constant: Page = Page { name: $name, text: include_str!(concat!("../../templates/", $name)) };)*
-    };
-}
-
-pages! {
-    DIAGNOSIS: "diagnosis.txt",
-    METRICS: "metrics.txt",
-    RULE_LIST: "rule_list.txt",
-    RULE: "rule.txt",
-    RULE_TESTS: "rule_tests.txt",
-}
-
-/// One of the built-in templates.
-pub struct Page {
-    name: &'static str,
-    text: &'static str,
-}
-
-impl Page {
-    pub fn render(&self, view: &impl Serialize) -> Result<String, RenderError> {
-        let render = || {
-            let mut environment = environment();
-            environment.set_syntax(
-                SyntaxConfig::builder()
-                    .trim_blocks(true)
-                    .lstrip_blocks(true)
-                    .keep_trailing_newline(true)
-                    .build()?,
-            );
-            environment.render_str(self.text, Serde(view))
+impl RenderError {
+    fn new(template: &str, error: &minijinja::Error) -> Self {
+        let cause = match error.kind() {
+            ErrorKind::OutOfFuel => "it takes too many steps: it may loop".into(),
+            kind => error.detail().map_or_else(|| kind.to_string(), str::to_owned),
         };
-        render()
-            .map_err(|error| RenderError { template: self.name.into(), cause: error.to_string() })
+        let line = error
+            .line()
+            .filter(|&line| line > 1)
+            .map_or(String::new(), |line| format!(" (line {line})"));
+        Self { template: template.chars().take(60).collect(), cause: cause + &line }
     }
 }
 

@@ -8,17 +8,20 @@ use minijinja::value::{Object, ObjectRepr, ValueKind};
 use minijinja::{Environment, Value};
 
 use super::RenderError;
+use super::pages::render_up_to;
 use super::text::printable;
 use crate::engine::{Prose, Shown};
 
 /// Instructions that one template may run, so that a loop in a user's ends.
-const FUEL: u64 = 1_000_000;
+const FUEL: u64 = 20_000;
+const MAX_BYTES: usize = 64 << 10;
 
 pub struct Renderer(Environment<'static>);
 
 impl Default for Renderer {
     fn default() -> Self {
         let mut environment = super::environment();
+        super::filters::bound(&mut environment, MAX_BYTES);
         environment.set_fuel(Some(FUEL));
         environment.set_formatter(|out, state, value| match value.kind() {
             ValueKind::Bool => Ok(write!(out, "{}", value.is_true())?),
@@ -45,11 +48,10 @@ impl Renderer {
         let context = Value::from_pairs(
             root.fields.iter().map(|(name, field)| (name.clone(), field.value())),
         );
-        let rendered =
-            self.0.render_str(&prose.template, context).map_err(|error| RenderError {
-                template: prose.template.lines().next().unwrap_or_default().into(),
-                cause: error.detail().map_or_else(|| error.kind().to_string(), str::to_owned),
-            })?;
+        let rendered = render_up_to(&self.0, &prose.template, context, MAX_BYTES);
+        let rendered = rendered.map_err(|error| {
+            RenderError::new(prose.template.lines().next().unwrap_or_default(), &error)
+        })?;
         let (mut text, mut after_command) = (String::new(), false);
         for line in rendered.lines().filter(|line| !line.trim().is_empty()) {
             let (is_command, words) = (line.starts_with("  "), printable(line.trim()));

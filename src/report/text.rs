@@ -1,11 +1,13 @@
 //! The terminal report: one screen, worst first.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use serde::Serialize;
 
+use super::RenderError;
 use super::json::{Finding, NotChecked, Report, Subject};
-use super::{DIAGNOSIS, RenderError};
+use super::pages::{DIAGNOSIS, MARKDOWN, Pages};
 use crate::engine::Shown;
 use crate::model::kinds;
 
@@ -46,13 +48,7 @@ pub fn printable(text: &str) -> String {
 }
 
 pub(super) fn words(shown: &Shown) -> String {
-    match shown {
-        Shown::Unknown => "unknown".into(),
-        Shown::Quantity(quantity) => quantity.to_string(),
-        Shown::Bool(truth) => truth.to_string(),
-        Shown::Text(text) => printable(text),
-        Shown::List(ids) => printable(&ids.join(", ")),
-    }
+    printable(&shown.to_string())
 }
 
 #[derive(Serialize)]
@@ -87,24 +83,37 @@ struct Unchecked<'r> {
     entries: Vec<&'r NotChecked>,
 }
 
-fn name(subject: &Subject) -> String {
-    let id = printable(&subject.id);
-    let bare = matches!(subject.kind.as_str(), "disk" | "pci_device" | "experiment" | "host");
-    let id = if subject.kind == kinds::WORKLOAD {
-        subject.kind.clone()
-    } else if bare {
-        id
-    } else {
-        format!("{} {id}", subject.kind)
-    };
-    subject.run.map_or(id.clone(), |run| format!("{id} (run {run})"))
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.kind.as_str() {
+            kinds::WORKLOAD => f.write_str("the workload"),
+            kinds::DISK | kinds::PCI_DEVICE | kinds::EXPERIMENT | kinds::HOST => {
+                f.write_str(&printable(&self.id))
+            }
+            kind => write!(f, "{kind} {}", printable(&self.id)),
+        }?;
+        self.run.map_or(Ok(()), |run| write!(f, " (run {run})"))
+    }
 }
 
 impl Report {
-    pub(crate) fn text(&self, detail: Detail, colour: Colour) -> Result<String, RenderError> {
+    pub(crate) fn text(
+        &self,
+        pages: &Pages,
+        detail: Detail,
+        colour: Colour,
+    ) -> Result<String, RenderError> {
+        pages.render(&DIAGNOSIS, &self.view(detail, colour))
+    }
+
+    pub(crate) fn markdown(&self, pages: &Pages) -> Result<String, RenderError> {
+        pages.render(&MARKDOWN, &self.view(Detail::Brief, Colour::Never))
+    }
+
+    fn view(&self, detail: Detail, colour: Colour) -> View<'_> {
         let full = detail == Detail::Full;
         let (unchecked, topics) = self.unchecked(detail);
-        DIAGNOSIS.render(&View {
+        View {
             report: self,
             full,
             colour: colour == Colour::Always,
@@ -117,7 +126,7 @@ impl Report {
                 .iter()
                 .map(|limit| (limit.title.as_str(), &limit.display, limit.load / limit.capacity))
                 .collect(),
-        })
+        }
     }
 
     fn is_clean(&self, rule: &str) -> bool {
@@ -134,7 +143,7 @@ impl Report {
         for entry in self.not_checked.iter().filter(worth_saying) {
             let partly = self.passed.iter().any(|passed| passed.rule == entry.rule);
             let rule = match &entry.subjects[..] {
-                [only] if partly => format!("{} (on {})", entry.rule, name(only)),
+                [only] if partly => format!("{} (on {})", entry.rule, only),
                 many @ [_, ..] if partly => format!("{} (on {} subjects)", entry.rule, many.len()),
                 _ => entry.rule.clone(),
             };
@@ -221,17 +230,30 @@ impl Report {
             }
             let explains = self.chains(finding);
             let alike = |other: &Finding| {
-                (&other.rule, &other.basis, other.level, &other.subject.kind)
-                    == (&finding.rule, &finding.basis, finding.level, &finding.subject.kind)
+                (
+                    &other.rule,
+                    &other.basis,
+                    other.level,
+                    &other.subject.kind,
+                    &other.waived,
+                    other.baseline,
+                ) == (
+                    &finding.rule,
+                    &finding.basis,
+                    finding.level,
+                    &finding.subject.kind,
+                    &finding.waived,
+                    finding.baseline,
+                )
             };
             match entries.iter_mut().find(|entry| detail == Detail::Brief && alike(entry.finding)) {
                 Some(entry) => {
-                    entry.subjects.push(name(&finding.subject));
+                    entry.subjects.push(finding.subject.to_string());
                     entry.explains.extend(explains);
                 }
                 None => entries.push(Entry {
                     finding,
-                    subjects: vec![name(&finding.subject)],
+                    subjects: vec![finding.subject.to_string()],
                     explains: explains.into_iter().collect(),
                     next_capacity: finding
                         .next_limit

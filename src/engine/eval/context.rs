@@ -53,6 +53,7 @@ struct Slot<'p> {
 
 pub enum Variable<'p> {
     Value(Value),
+    Entity(Value),
     /// Lets and arguments are evaluated on use, since the use decides the windows.
     Lazy {
         expr: &'p Expr,
@@ -73,10 +74,10 @@ impl<'p> Variables<'p> {
 
     /// Everything about an absent entity is unknown.
     pub fn with_entity(&self, entity: Option<EntityId>, trace: Trace) -> Self {
-        self.with_value(Value {
+        self.with(Variable::Entity(Value {
             trace,
             ..Value::plain(entity.map_or(UNKNOWN, |entity| entity.index() as f64))
-        })
+        }))
     }
 
     pub fn with_lazy(&self, expr: &'p Expr, seen_by_it: &Self) -> Self {
@@ -85,6 +86,47 @@ impl<'p> Variables<'p> {
             variables: seen_by_it.clone(),
             results: RefCell::default(),
         })
+    }
+
+    /// What a function's body sees when it is called from here.
+    pub fn for_call(&self, arguments: &'p [Expr]) -> Self {
+        arguments
+            .iter()
+            .fold(Self::default(), |variables, argument| variables.with_lazy(argument, self))
+    }
+
+    /// Those before this one.
+    pub fn below(&self, index: usize) -> Self {
+        let mut slots = std::iter::successors(self.0.as_deref(), |slot| slot.below.0.as_deref());
+        slots.find(|slot| slot.index == index).map_or_else(Self::default, |slot| slot.below.clone())
+    }
+
+    /// The same for another run, with nothing worked out yet.
+    pub fn translated(&self, counterpart: &dyn Fn(EntityId) -> Option<EntityId>) -> Self {
+        self.translate(counterpart, &mut HashMap::new())
+    }
+
+    fn translate(
+        &self,
+        counterpart: &dyn Fn(EntityId) -> Option<EntityId>,
+        done: &mut HashMap<*const Slot<'p>, Self>,
+    ) -> Self {
+        let Some(slot) = &self.0 else { return Self::default() };
+        if let Some(known) = done.get(&Rc::as_ptr(slot)) {
+            return known.clone();
+        }
+        let below = slot.below.translate(counterpart, done);
+        let translated = match &slot.variable {
+            Variable::Value(value) => below.with_value(value.clone()),
+            Variable::Entity(value) => {
+                below.with_entity(value.entity().and_then(counterpart), Trace::default())
+            }
+            Variable::Lazy { expr, variables, .. } => {
+                below.with_lazy(expr, &variables.translate(counterpart, done))
+            }
+        };
+        done.insert(Rc::as_ptr(slot), translated.clone());
+        translated
     }
 
     pub fn get(&self, index: usize) -> Option<&Variable<'p>> {

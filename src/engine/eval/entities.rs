@@ -1,56 +1,109 @@
 //! Sets of entities, and aggregates over them.
 
+use std::rc::Rc;
+
+use super::Evaluator;
 use super::column::{Column, UNKNOWN};
-use super::context::{Context, Variable, Variables};
+use super::context::{Context, Variable, Variables, Windows};
 use super::value::{Cover, Note, Trace, Value};
-use super::{Evaluator, call_context};
 use crate::lang::{Expr, Op, Operator, Over, Reduction, Type};
 use crate::model::{Certainty, EntityId, Span};
+
+/// A set of entities.
+#[derive(Default)]
+pub struct Members {
+    pub list: Vec<EntityId>,
+    pub trace: Trace,
+    /// It was picked from some that were seen, so being empty means that there are none.
+    picked: bool,
+    /// A test could not be decided for one that may belong.
+    pub doubtful: bool,
+}
 
 impl<'p> Evaluator<'p> {
     /// The entities that an expression gives.
     pub fn members(&self, expr: &'p Expr, variables: &Variables<'p>) -> (Vec<EntityId>, Trace) {
-        self.members_in(expr, &self.whole_run(variables))
+        let members = self.fuel.during(|| self.members_in(expr, &self.whole_run(variables)));
+        (members.list, members.trace)
     }
 
-    pub(super) fn members_in(&self, expr: &'p Expr, at: &Context<'p>) -> (Vec<EntityId>, Trace) {
+    pub(super) fn members_in(&self, expr: &'p Expr, at: &Context<'p>) -> Members {
         match (&expr.op, expr.ty) {
-            (Op::All(kind), _) => (self.run.of_kind(*kind).to_vec(), Trace::default()),
-            (Op::Follow(from, relation), _) => {
-                let (from, trace) = self.members_in(from, at);
-                let (members, certainty) =
-                    self.run.follow(&from, &self.program.vocabulary.relation(*relation).route);
-                (
-                    members,
-                    if certainty == Certainty::Assumed {
-                        trace.and(Trace::of(Note::AssumedJoin))
-                    } else {
-                        trace
-                    },
-                )
+            _ if !self.fuel.spend(1) => Members::default(),
+            (Op::All(kind), _) => {
+                Members { list: self.run.of_kind(*kind).to_vec(), ..Members::default() }
             }
+            (Op::Follow(from, relation), _) => {
+                let from = self.members_in(from, at);
+                let (list, certainty) =
+                    self.run.follow(&from.list, &self.program.vocabulary.relation(*relation).route);
+                let trace = if certainty == Certainty::Assumed {
+                    from.trace.and(Trace::of(Note::AssumedJoin))
+                } else {
+                    from.trace
+                };
+                Members {
+                    picked: from.picked && from.list.is_empty(),
+                    list,
+                    trace,
+                    doubtful: from.doubtful,
+                }
+            }
+            (Op::Subset(over), _) => self.subset(over, at),
             (Op::Variable(index), Type::Set(_)) => match at.variables.get(*index) {
                 Some(Variable::Lazy { expr, variables, .. }) => {
                     self.members_in(expr, &at.seeing(variables.clone()))
                 }
-                _ => Default::default(),
+                _ => Members::default(),
             },
             (Op::Constant(index), Type::Set(_)) => self.members_in(
                 &self.program.constants[*index].value,
                 &at.seeing(Variables::default()),
             ),
-            (Op::Call(function, arguments), Type::Set(_)) => {
-                self.members_in(&self.program.functions[*function], &call_context(arguments, at))
-            }
+            (Op::Call(function, arguments), Type::Set(_)) => self.members_in(
+                &self.program.functions[*function],
+                &at.seeing(at.variables.for_call(arguments)),
+            ),
             _ => {
                 let value = self.eval(expr, at);
-                (value.entity().into_iter().collect(), value.trace)
+                Members {
+                    list: value.entity().into_iter().collect(),
+                    trace: value.trace,
+                    ..Members::default()
+                }
             }
         }
     }
 
+    /// Membership is decided once, also inside an aggregate over time.
+    fn subset(&self, over: &'p Over, at: &Context<'p>) -> Members {
+        if let Windows::Samples { outer, .. } = &at.frame.windows {
+            return self.subset(over, &at.over(Rc::clone(outer)));
+        }
+        let all = self.members_in(&over.set, at);
+        let (mut list, mut read, mut lacking) = (Vec::new(), all.trace, None);
+        for &member in &all.list {
+            let at = at.seeing(at.variables.with_entity(Some(member), Trace::default()));
+            let test =
+                over.filter.as_ref().map_or(Value::plain(1.0), |filter| self.eval(filter, &at));
+            match test.truth() {
+                Some(passes) => {
+                    list.extend(passes.then_some(member));
+                    read = read.and(test.trace);
+                }
+                None => lacking = Some(lacking.unwrap_or_else(Trace::default).and(test.trace)),
+            }
+        }
+        Members {
+            list,
+            picked: all.picked || !all.list.is_empty(),
+            doubtful: all.doubtful || lacking.is_some(),
+            trace: lacking.unwrap_or(read),
+        }
+    }
+
     pub(super) fn over_entities(&self, over: &'p Over, at: &Context<'p>) -> Value {
-        let (members, trace) = self.members_in(&over.set, at);
+        let Members { list: members, trace, picked, doubtful } = self.members_in(&over.set, at);
         let with = |member: Option<EntityId>| {
             at.seeing(at.variables.with_entity(member, Trace::default()))
         };
@@ -62,7 +115,13 @@ impl<'p> Evaluator<'p> {
             };
             return self.eval(&over.body, &with(members.into_iter().find(passes)));
         }
-        if members.is_empty() && over.reduction != Reduction::Count {
+        if doubtful
+            && !over.known_only
+            && !matches!(over.reduction, Reduction::Exists | Reduction::ForAll)
+        {
+            return Value::unknown(trace);
+        }
+        if members.is_empty() && !picked && over.reduction != Reduction::Count {
             // No members means that none were seen, not that their sum is zero.
             return Value::unknown(self.eval(&over.body, &with(None)).trace);
         }
@@ -117,6 +176,10 @@ impl<'p> Evaluator<'p> {
             }
             _ => column,
         });
+        // A member in doubt could still overturn "none does" or "all do".
+        if doubtful && !over.known_only && result.number() == identity.number() {
+            return Value::unknown(trace);
+        }
         let extra = if result.is_unknown() { lacking } else { trace };
         Value { trace: result.trace.clone().and(extra), ..result }
     }

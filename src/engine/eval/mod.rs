@@ -3,6 +3,8 @@
 mod column;
 mod context;
 mod entities;
+mod fuel;
+mod meta;
 mod read;
 mod show;
 mod time;
@@ -16,21 +18,30 @@ use indexmap::IndexSet;
 
 pub use column::Column;
 pub use context::Variables;
+pub use fuel::{Fuel, MAX_STEPS, TooCostly};
+pub use show::MISSING_BASELINE;
 pub use value::{Sources, Trace, Value};
 
-use crate::lang::{Builtin, Expr, Op, Operator, Program, Type};
-use crate::model::{Origin, Run, Span};
+use crate::lang::{Builtin, Expr, Op, Operator, Program, Property, Type};
+use crate::model::{EntityId, Origin, Run, Span};
 use column::UNKNOWN;
 use context::{Context, Counters, Frame, Variable, Windows};
 
 /// New values for constants, by their index in the program.
 pub type Overrides = HashMap<usize, f64>;
 
+/// Whether a rule holds, its confidence and its severity.
+type Results = ([f64; 3], Trace);
+
 pub struct Evaluator<'p> {
     pub program: &'p Program,
     pub run: &'p Run,
     overrides: &'p Overrides,
+    baselines: Rc<[Self]>,
+    pub fuel: Rc<Fuel>,
+    slack: f64,
     whole: Rc<Frame>,
+    results: RefCell<HashMap<(*const Property, EntityId), Results>>,
     frames: Cell<usize>,
     /// Text travels in columns as its index here.
     texts: RefCell<IndexSet<Box<str>>>,
@@ -38,16 +49,47 @@ pub struct Evaluator<'p> {
 
 impl<'p> Evaluator<'p> {
     pub fn new(program: &'p Program, run: &'p Run, overrides: &'p Overrides) -> Self {
-        let whole =
-            Rc::new(Frame { id: 0, windows: Windows::One(Span::ALL), metrics: RefCell::default() });
-        Self { program, run, overrides, whole, frames: Cell::new(0), texts: RefCell::default() }
+        Self {
+            program,
+            run,
+            overrides,
+            baselines: Rc::new([]),
+            fuel: Rc::default(),
+            slack: 0.0,
+            whole: Rc::new(Frame {
+                id: 0,
+                windows: Windows::One(Span::ALL),
+                metrics: RefCell::default(),
+            }),
+            frames: Cell::new(0),
+            texts: RefCell::default(),
+            results: RefCell::default(),
+        }
+    }
+
+    pub fn against(self, baselines: &'p [Run]) -> Self {
+        let evaluator = |run| Self {
+            fuel: Rc::clone(&self.fuel),
+            ..Self::new(self.program, run, self.overrides)
+        };
+        Self { baselines: baselines.iter().map(evaluator).collect(), ..self }
     }
 
     /// One for which the whole run is this span.
     pub fn within(&self, span: Span) -> Self {
         let whole =
             Rc::new(Frame { id: 0, windows: Windows::One(span), metrics: RefCell::default() });
-        Self { whole, ..Self::new(self.program, self.run, self.overrides) }
+        Self {
+            whole,
+            baselines: Rc::clone(&self.baselines),
+            fuel: Rc::clone(&self.fuel),
+            ..Self::new(self.program, self.run, self.overrides)
+        }
+    }
+
+    /// One that cannot tell which of two measurements is the larger when they are within this share of each other.
+    pub fn with_slack(&self, slack: f64) -> Self {
+        Self { slack, ..self.within(self.span()) }
     }
 
     pub fn span(&self) -> Span {
@@ -56,12 +98,12 @@ impl<'p> Evaluator<'p> {
 
     /// An expression's value over the whole run.
     pub fn value(&self, expr: &'p Expr, variables: &Variables<'p>) -> Value {
-        self.eval(expr, &self.whole_run(variables))
+        self.fuel.during(|| self.eval(expr, &self.whole_run(variables)))
     }
 
     /// A `let` must be read this way: its own expression sees only the variables before it.
     pub fn value_of_variable(&self, index: usize, variables: &Variables<'p>) -> Value {
-        self.variable(index, &self.whole_run(variables))
+        self.fuel.during(|| self.variable(index, &self.whole_run(variables)))
     }
 
     /// A built-in constant that the engine itself needs.
@@ -101,22 +143,16 @@ impl<'p> Evaluator<'p> {
             return self.eval(expr, &at.reading(Counters::Count));
         }
         match &expr.op {
+            _ if !self.fuel.spend(1) => Value::plain(UNKNOWN),
             Op::Number(value) => Value::plain(*value),
             Op::Text(text) => self.text(text),
             Op::Constant(index) => self.constant(*index, at),
             Op::Variable(index) => self.variable(*index, at),
             Op::Experiment => Value::plain(self.run.experiment().index() as f64),
-            Op::All(_) | Op::Follow(..) => {
-                let (members, trace) = self.members_in(expr, at);
-                Value {
-                    trace,
-                    ..Value::plain(if let [one] = members[..] {
-                        one.index() as f64
-                    } else {
-                        UNKNOWN
-                    })
-                }
-            }
+            Op::All(_) | Op::Follow(..) | Op::Subset(_) => self.only(expr, at),
+            Op::Only(set) => self.only(set, at),
+            Op::Result(aspect, rule, subject) => self.result(*aspect, rule, subject, at),
+            Op::Baseline(reduction, inner) => self.in_baseline(*reduction, inner, at),
             Op::Id(entity) => self
                 .eval(entity, at)
                 .entity()
@@ -127,12 +163,23 @@ impl<'p> Evaluator<'p> {
             }
             Op::Binary(operator, left, right) => self.binary(*operator, left, right, at),
             Op::Builtin(builtin, arguments) => self.builtin(*builtin, arguments, at),
-            Op::Call(function, arguments) => {
-                self.eval(&self.program.functions[*function], &call_context(arguments, at))
-            }
+            Op::Call(function, arguments) => self.eval(
+                &self.program.functions[*function],
+                &at.seeing(at.variables.for_call(arguments)),
+            ),
             Op::Over(over) => self.over_entities(over, at),
             Op::OverTime(reduction, arguments) => self.over_time(*reduction, arguments, at),
         }
+    }
+
+    fn only(&self, set: &'p Expr, at: &Context<'p>) -> Value {
+        let members = self.members_in(set, at);
+        let one = if let ([one], false) = (&members.list[..], members.doubtful) {
+            one.index() as f64
+        } else {
+            UNKNOWN
+        };
+        Value { trace: members.trace, ..Value::plain(one) }
     }
 
     fn constant(&self, index: usize, at: &Context<'p>) -> Value {
@@ -155,7 +202,7 @@ impl<'p> Evaluator<'p> {
                 results.borrow_mut().push((key, value.clone()));
                 value
             }
-            Some(Variable::Value(value)) => value.clone(),
+            Some(Variable::Value(value) | Variable::Entity(value)) => value.clone(),
             None => Value::plain(UNKNOWN),
         }
     }
@@ -175,6 +222,9 @@ impl<'p> Evaluator<'p> {
             _ => {}
         }
         let b = self.eval(right, at);
+        if self.slack > 0.0 && too_close(operator, &a, &b, self.slack) {
+            return Value::plain(UNKNOWN);
+        }
         let apply = |a: Value, b: Value| a.combine(b, |a, b| a.apply(operator, b));
         let Some(shared) = shared_time(operator, &a, &b, at) else { return apply(a, b) };
         let narrow = at.over(self.frame(Windows::One(shared)));
@@ -217,10 +267,16 @@ impl<'p> Evaluator<'p> {
     }
 }
 
-fn call_context<'p>(arguments: &'p [Expr], at: &Context<'p>) -> Context<'p> {
-    at.seeing(arguments.iter().fold(Variables::default(), |variables, argument| {
-        variables.with_lazy(argument, &at.variables)
-    }))
+/// Whole numbers are settings or counts of things, which noise does not move.
+fn too_close(operator: Operator, a: &Value, b: &Value, slack: f64) -> bool {
+    let orders = matches!(
+        operator,
+        Operator::Less | Operator::LessOrEqual | Operator::Greater | Operator::GreaterOrEqual
+    );
+    orders
+        && a.number().zip(b.number()).is_some_and(|(a, b)| {
+            (a.fract() != 0.0 || b.fract() != 0.0) && (a - b).abs() < slack * a.abs().max(b.abs())
+        })
 }
 
 fn choose(test: Value, yes: impl FnOnce() -> Value, no: impl FnOnce() -> Value) -> Value {

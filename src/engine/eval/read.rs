@@ -15,7 +15,7 @@ const LENGTHS: [&str; 2] = ["duration", "recorded_time"];
 impl<'p> Evaluator<'p> {
     /// A metric over the whole run.
     pub fn metric(&self, entity: EntityId, metric: MetricId) -> Value {
-        self.read(Some(entity), metric, &self.whole_run(&Variables::default()))
+        self.fuel.during(|| self.read(Some(entity), metric, &self.whole_run(&Variables::default())))
     }
 
     pub(super) fn read(

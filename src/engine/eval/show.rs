@@ -5,6 +5,9 @@ use crate::engine::diagnosis::{Prose, Shown};
 use crate::lang::{Expr, Template, Type};
 use crate::model::Quantity;
 
+/// Stands among the missing metrics.
+pub const MISSING_BASELINE: &str = "baseline";
+
 impl<'p> Evaluator<'p> {
     pub fn show(&self, value: &Value, ty: Type) -> Shown {
         let Some(number) = value.number() else { return Shown::Unknown };
@@ -20,8 +23,8 @@ impl<'p> Evaluator<'p> {
         }
     }
 
-    pub fn prose(&self, template: &'p Template, variables: &Variables<'p>) -> Prose {
-        let show = |expr: &'p Expr| match expr.ty {
+    pub fn shown(&self, expr: &'p Expr, variables: &Variables<'p>) -> Shown {
+        match expr.ty {
             Type::Set(_) => Shown::List(
                 self.members(expr, variables)
                     .0
@@ -30,13 +33,16 @@ impl<'p> Evaluator<'p> {
                     .collect(),
             ),
             ty => self.show(&self.value(expr, variables), ty),
-        };
+        }
+    }
+
+    pub fn prose(&self, template: &'p Template, variables: &Variables<'p>) -> Prose {
         Prose {
             template: template.text.clone(),
             values: template
                 .variables
                 .iter()
-                .map(|(path, expr)| (path.clone(), show(expr)))
+                .map(|(path, expr)| (path.clone(), self.shown(expr, variables)))
                 .collect(),
         }
     }
@@ -50,6 +56,7 @@ impl<'p> Evaluator<'p> {
                 names.push(name.clone());
             }
         }
+        names.extend(sources.no_baseline.then(|| MISSING_BASELINE.into()));
         names
     }
 }

@@ -100,6 +100,7 @@ pub enum Note {
     Read(EntityId, MetricId),
     Missing(MetricId),
     AssumedJoin,
+    NoBaseline,
     Both(Trace, Trace),
 }
 
@@ -109,6 +110,17 @@ pub struct Sources {
     /// In the order that the rule asks for them.
     pub missing: Vec<MetricId>,
     pub assumed_join: bool,
+    pub no_baseline: bool,
+}
+
+impl Sources {
+    pub fn trace(&self) -> Trace {
+        let reads = self.read.iter().map(|&(entity, metric)| Note::Read(entity, metric));
+        let notes = reads
+            .chain(self.missing.iter().copied().map(Note::Missing))
+            .chain(self.no_baseline.then_some(Note::NoBaseline));
+        notes.map(Trace::of).fold(Trace::default(), Trace::and)
+    }
 }
 
 impl Trace {
@@ -133,6 +145,7 @@ impl Trace {
                 Note::Read(entity, metric) => drop(sources.read.insert((*entity, *metric))),
                 Note::Missing(metric) if sources.missing.contains(metric) => {}
                 Note::Missing(metric) => sources.missing.push(*metric),
+                Note::NoBaseline => sources.no_baseline = true,
                 Note::AssumedJoin => sources.assumed_join = true,
                 Note::Both(left, right) => pending.extend(right.0.iter().chain(&left.0)),
             }

@@ -22,8 +22,8 @@ enum Native {
 const NATIVES: [(&str, Native, usize, usize); 15] = [
     ("known", Native::Plain(Builtin::Known), 1, 1),
     ("rate", Native::Plain(Builtin::Rate), 1, 1),
-    ("min", Native::Plain(Builtin::Min), 2, MANY),
-    ("max", Native::Plain(Builtin::Max), 2, MANY),
+    ("min", Native::Plain(Builtin::Min), 1, MANY),
+    ("max", Native::Plain(Builtin::Max), 1, MANY),
     ("abs", Native::Plain(Builtin::Abs), 1, 1),
     ("ceil", Native::Plain(Builtin::Ceil), 1, 1),
     ("floor", Native::Plain(Builtin::Floor), 1, 1),
@@ -55,18 +55,25 @@ impl<'a> Checker<'a> {
         written: &[ast::Expr],
         scope: &Scope,
     ) -> Checked<Expr> {
+        let declared = visible(&self.functions, &name.text, scope.origin);
+        if let Some(meta) =
+            declared.is_none().then(|| self.meta_call(name, written, scope)).flatten()
+        {
+            return meta;
+        }
         let checked: Vec<Checked<Expr>> =
             written.iter().map(|argument| self.expr(argument, scope)).collect();
-        let arguments = checked.into_iter().collect::<Checked<Vec<Expr>>>()?;
+        let mut arguments = checked.into_iter().collect::<Checked<Vec<Expr>>>()?;
         let typed: Vec<(Type, Place)> = arguments
             .iter()
             .zip(written)
             .map(|(checked, written)| (checked.ty, written.place))
             .collect();
-        if let Some((origin, function)) = visible(&self.functions, &name.text, scope.origin) {
+        if let Some((origin, function)) = declared {
             self.arity(name, typed.len(), function.parameters.len(), function.parameters.len())?;
             let (index, ty, depth) = self.instantiate(origin, function, &typed, name.place)?;
             return Ok(Expr {
+                place: None,
                 depth: depth + depth_above(&arguments),
                 op: Op::Call(index, arguments),
                 ty,
@@ -75,28 +82,30 @@ impl<'a> Checker<'a> {
         let lower = name.text.to_lowercase();
         if let ("count", [(Type::Set(_) | Type::Entity(_), _)]) = (lower.as_str(), typed.as_slice())
         {
-            let variable = Name { text: String::new(), place: name.place };
-            return self.over(
-                &ast::Over {
-                    function: name.clone(),
-                    variable,
-                    set: written[0].clone(),
+            let (body, set) =
+                (Expr::leaf(Op::Number(1.0), Type::Number(Unit::PLAIN)), arguments.remove(0));
+            let count = |set: Box<Expr>| {
+                Op::Over(Box::new(Over {
+                    reduction: Reduction::Count,
+                    known_only: false,
+                    set: *set,
                     filter: None,
-                    body: None,
-                },
-                scope,
-            );
+                    body,
+                }))
+            };
+            return Ok(Expr::above(set, count, Type::Number(Unit::PLAIN)));
         }
         let Some(&(_, native, fewest, most)) = NATIVES.iter().find(|native| native.0 == lower)
         else {
-            let mut error = Diagnostic::new(
-                name.place,
-                format!("unknown function `{}`", name.text),
-            )
-            .suggest(
-                &name.text,
-                NATIVES.iter().map(|native| native.0).chain(self.functions.keys().map(|key| key.0)),
-            );
+            let mut error =
+                Diagnostic::new(name.place, format!("unknown function `{}`", name.text)).suggest(
+                    &name.text,
+                    NATIVES
+                        .iter()
+                        .map(|native| native.0)
+                        .chain(super::meta::function_names())
+                        .chain(self.functions.keys().map(|key| key.0)),
+                );
             if REDUCTIONS.iter().any(|reduction| reduction.0 == lower) {
                 error = Diagnostic::new(name.place, format!("`{lower}` needs a set"))
                     .help("write it as in `sum(d.iops where d in j.disks)`");
@@ -110,12 +119,23 @@ impl<'a> Checker<'a> {
             }
             Native::OverTime(reduction) => {
                 let ty = self.over_time_type(reduction, &typed)?;
-                Expr { depth: depth_above(&arguments), op: Op::OverTime(reduction, arguments), ty }
+                Expr {
+                    place: None,
+                    depth: depth_above(&arguments),
+                    op: Op::OverTime(reduction, arguments),
+                    ty,
+                }
             }
         })
     }
 
-    fn arity(&mut self, name: &Name, found: usize, fewest: usize, most: usize) -> Checked<()> {
+    pub(super) fn arity(
+        &mut self,
+        name: &Name,
+        found: usize,
+        fewest: usize,
+        most: usize,
+    ) -> Checked<()> {
         if (fewest..=most).contains(&found) {
             return Ok(());
         }
@@ -298,6 +318,7 @@ impl<'a> Checker<'a> {
         let ty = if reduction == Reduction::Sum { body.ty } else { level(body.ty) };
         let depth = depth_above([&set, &body].into_iter().chain(&filter));
         Ok(Expr {
+            place: None,
             op: Op::Over(Box::new(Over {
                 reduction,
                 known_only: plain.is_some(),

@@ -9,11 +9,20 @@ use crate::model::{Cardinality, KindId, MetricId, Nature, Unit, ValueType, kinds
 
 impl Expr {
     pub(super) fn leaf(op: Op, ty: Type) -> Self {
-        Self { op, ty, depth: 1 }
+        Self { op, ty, depth: 1, place: None }
+    }
+
+    pub(super) fn above(inner: Self, op: impl FnOnce(Box<Self>) -> Op, ty: Type) -> Self {
+        Self { depth: inner.depth + 1, op: op(Box::new(inner)), ty, place: None }
     }
 
     pub(super) fn builtin(builtin: Builtin, arguments: Vec<Self>, ty: Type) -> Self {
-        Self { depth: depth_above(&arguments), op: Op::Builtin(builtin, arguments), ty }
+        Self {
+            depth: depth_above(&arguments),
+            op: Op::Builtin(builtin, arguments),
+            ty,
+            place: None,
+        }
     }
 }
 
@@ -26,12 +35,15 @@ impl Checker<'_> {
         self.nesting += 1;
         let checked = (self.nesting <= MAX_DEPTH).then(|| self.unbounded(expr, scope)).transpose();
         self.nesting -= 1;
-        checked?.filter(|checked| checked.depth <= MAX_DEPTH).ok_or_else(|| {
-            self.report(Diagnostic::new(
-                expr.place,
-                format!("this depends on a chain of more than {MAX_DEPTH} operations"),
-            ))
-        })
+        checked?
+            .map(|checked| Expr { place: Some(expr.place), ..checked })
+            .filter(|checked| checked.depth <= MAX_DEPTH)
+            .ok_or_else(|| {
+                self.report(Diagnostic::new(
+                    expr.place,
+                    format!("this depends on a chain of more than {MAX_DEPTH} operations"),
+                ))
+            })
     }
 
     fn unbounded(&mut self, expr: &ast::Expr, scope: &Scope) -> Checked<Expr> {
@@ -63,9 +75,14 @@ impl Checker<'_> {
             }
             ExprKind::Binary(operator, left, right) => {
                 let (a, b) = (self.expr(left, scope), self.expr(right, scope));
-                let (a, b) = (a?, b?);
+                let (mut a, mut b) = (a?, b?);
+                if scope.is_query && !matches!(operator, Operator::Multiply | Operator::Divide) {
+                    self.lend_unit(&a, &mut b);
+                    self.lend_unit(&b, &mut a);
+                }
                 let ty = self.binary_type(*operator, (a.ty, left.place), (b.ty, right.place))?;
                 Ok(Expr {
+                    place: None,
                     depth: depth_above([&a, &b]),
                     op: Op::Binary(*operator, Box::new(a), Box::new(b)),
                     ty,
@@ -85,7 +102,68 @@ impl Checker<'_> {
             }
             ExprKind::Call(name, arguments) => self.call(name, arguments, scope),
             ExprKind::Over(over) => self.over(over, scope),
+            ExprKind::Subset(over) => {
+                let counted = self.over(over, scope)?;
+                let Op::Over(over) = counted.op else { return Ok(counted) };
+                let (Type::Entity(kind) | Type::Set(kind)) = over.set.ty else {
+                    return Err(super::Reported);
+                };
+                Ok(Expr { op: Op::Subset(over), ty: Type::Set(kind), ..counted })
+            }
+            // A value whose condition is not true adds nothing to a maximum.
+            ExprKind::Guarded(condition, value) => {
+                let (test, value) =
+                    (self.name(condition, scope), self.typed(value, scope, Type::Zero));
+                let (test, value) = (Expr { place: Some(condition.place), ..test? }, value?);
+                self.require(test.ty, Type::Bool, condition.place)?;
+                let (zero, ty) = (|| Expr::leaf(Op::Number(0.0), Type::Zero), value.ty);
+                let surely = Expr::above(
+                    test,
+                    |test| Op::Binary(Operator::Fallback, test, Box::new(zero())),
+                    Type::Bool,
+                );
+                Ok(Expr::builtin(Builtin::Choice, vec![surely, value, zero()], ty))
+            }
         }
+    }
+
+    /// `iops >= 400k`: as with `--set`, a bare number is in the metric's declared unit.
+    fn lend_unit(&self, from: &Expr, to: &mut Expr) {
+        if let (Op::Number(value), Type::Number(Unit::PLAIN), Some(unit)) =
+            (&mut to.op, to.ty, from.ty.unit())
+        {
+            *value *= if let Op::Metric(_, metric) = from.op {
+                self.program.vocabulary.metric(metric).scale
+            } else {
+                1.0
+            };
+            to.ty = Type::Number(unit);
+        }
+    }
+
+    /// A metric by its name alone: the workload's, or else that of the one entity which has it.
+    fn lone_metric(&mut self, name: &Name, scope: &Scope) -> Option<Checked<Expr>> {
+        let vocabulary = &self.program.vocabulary;
+        let preferred = [kinds::JOB, kinds::WORKLOAD, kinds::HOST]
+            .into_iter()
+            .filter_map(|id| vocabulary.kind_with_id(id));
+        let mut owners: Vec<KindId> =
+            preferred.chain((0..vocabulary.kinds.len()).map(KindId)).collect();
+        owners.retain(|&kind| vocabulary.metric_named(kind, &name.text, scope.origin).is_some());
+        let only = |kind: KindId| {
+            Expr::above(Expr::leaf(Op::All(kind), Type::Set(kind)), Op::Only, Type::Entity(kind))
+        };
+        let choices = owners.into_iter().map(|kind| self.member(only(kind), kind, name, scope));
+        choices.reduce(|first, next| {
+            let (first, next) = (first?, next?);
+            let Some(ty) = super::types::common(first.ty, next.ty) else { return Ok(first) };
+            Ok(Expr {
+                depth: depth_above([&first, &next]),
+                op: Op::Binary(Operator::Fallback, Box::new(first), Box::new(next)),
+                ty,
+                place: None,
+            })
+        })
     }
 
     fn binary_type(
@@ -143,7 +221,9 @@ impl Checker<'_> {
         let text = name.text.as_str();
         if let Some(index) = scope.variables.iter().rposition(|variable| variable.name == text) {
             let variable = &scope.variables[index];
+            variable.used.set(true);
             return Ok(Expr {
+                place: None,
                 op: Op::Variable(index),
                 ty: variable.ty?,
                 depth: variable.depth + 1,
@@ -169,7 +249,10 @@ impl Checker<'_> {
             ("host", Some(kind)) => {
                 self.member(Expr::leaf(Op::Experiment, Type::Entity(kind)), kind, name, scope)
             }
-            _ => Err(self.report(self.unknown_name(name, scope))),
+            _ => {
+                let lone = scope.is_query.then(|| self.lone_metric(name, scope)).flatten();
+                lone.unwrap_or_else(|| Err(self.report(self.unknown_name(name, scope))))
+            }
         }
     }
 
@@ -183,7 +266,10 @@ impl Checker<'_> {
             return error.help(format!("did you mean `{}.{}`?", owner.name, name.text));
         }
         let variables = scope.variables.iter().map(|variable| variable.name.as_str());
-        let members = scope.own.into_iter().flat_map(|own| vocabulary.member_names(own));
+        let anyones =
+            vocabulary.metrics.iter().filter(|_| scope.is_query).map(|metric| metric.name.as_str());
+        let members =
+            scope.own.into_iter().flat_map(|own| vocabulary.member_names(own)).chain(anyones);
         let kinds = vocabulary.kinds.iter().map(|kind| kind.name.as_str());
         error.suggest(
             &name.text,
@@ -208,15 +294,20 @@ impl Checker<'_> {
             } else {
                 Type::Set(relation.to)
             };
-            return Ok(Expr { op: Op::Follow(Box::new(base), id), ty, depth });
+            return Ok(Expr { place: None, op: Op::Follow(Box::new(base), id), ty, depth });
         }
         match metric {
             Some(metric) if single => {
                 let (ty, below) = self.metric(metric, name.place)?;
-                Ok(Expr { op: Op::Metric(Box::new(base), metric), ty, depth: depth.max(below + 1) })
+                Ok(Expr {
+                    place: None,
+                    op: Op::Metric(Box::new(base), metric),
+                    ty,
+                    depth: depth.max(below + 1),
+                })
             }
             None if single && name.text == "id" => {
-                Ok(Expr { op: Op::Id(Box::new(base)), ty: Type::Text, depth })
+                Ok(Expr { place: None, op: Op::Id(Box::new(base)), ty: Type::Text, depth })
             }
             Some(_) => {
                 let error = Diagnostic::new(

@@ -2,19 +2,25 @@
 
 mod call;
 mod expr;
+mod meta;
 mod property;
 mod template;
+mod template_cost;
 mod test;
 mod types;
 mod vocabulary;
 
+use std::cell::Cell;
 use std::collections::HashMap;
+use std::rc::Rc;
+
+pub use property::{clauses, is_clause, takes_a_list};
 
 use super::BuiltIns;
 use super::ast::{self, Item, Name};
 use super::program::{Constant, Expr, Op, Program, Type};
-use super::source::{Diagnostic, Place};
-use crate::model::{KindId, MetricId, Origin};
+use super::source::{Diagnostic, Place, SourceFile};
+use crate::model::{KindId, MetricId, Origin, kinds};
 
 /// The deepest that evaluation may recurse, through functions, formulas and lets.
 const MAX_DEPTH: usize = 250;
@@ -25,8 +31,13 @@ struct Reported;
 
 type Checked<T> = Result<T, Reported>;
 
-pub fn check(items: &[(Origin, Item)], built_ins: BuiltIns) -> Result<Program, Vec<Diagnostic>> {
-    let mut checker = Checker::default();
+/// Also gives the errors and the warnings. With errors, the program is incomplete.
+pub fn check(
+    items: &[(Origin, Item)],
+    files: &[SourceFile],
+    built_ins: BuiltIns,
+) -> (Program, Vec<Diagnostic>, Vec<Diagnostic>) {
+    let mut checker = Checker { files, ..Checker::default() };
     checker.declare_vocabulary(items);
     for (origin, item) in items {
         checker.declare_global(*origin, item);
@@ -34,7 +45,8 @@ pub fn check(items: &[(Origin, Item)], built_ins: BuiltIns) -> Result<Program, V
     for (origin, item) in items {
         checker.define(*origin, item, items, built_ins);
     }
-    if checker.errors.is_empty() { Ok(checker.program) } else { Err(checker.errors) }
+    checker.refuse_result_cycles();
+    (checker.program, checker.errors, checker.warnings)
 }
 
 /// Something that is checked on first use, so that declarations may come in any order.
@@ -51,7 +63,10 @@ type Defined = (usize, Type, usize);
 #[derive(Default)]
 struct Checker<'a> {
     program: Program,
+    files: &'a [SourceFile],
     errors: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
+    reads_results: bool,
     constants: HashMap<(&'a str, Origin), &'a ast::Definition>,
     functions: HashMap<(&'a str, Origin), &'a ast::Function>,
     formulas: HashMap<MetricId, (&'a Name, &'a ast::Expr)>,
@@ -71,6 +86,8 @@ struct Scope {
     variables: Vec<Variable>,
     /// In an entity's formulas, its own members need no prefix.
     own: Option<KindId>,
+    /// On the command line, any metric needs none, and a bare number takes the unit beside it.
+    is_query: bool,
 }
 
 #[derive(Clone)]
@@ -78,11 +95,12 @@ struct Variable {
     name: String,
     ty: Checked<Type>,
     depth: usize,
+    used: Rc<Cell<bool>>,
 }
 
 impl Scope {
     fn new(origin: Origin) -> Self {
-        Self { origin, variables: Vec::new(), own: None }
+        Self { origin, variables: Vec::new(), own: None, is_query: false }
     }
 
     fn of_entity(origin: Origin, kind: KindId) -> Self {
@@ -92,7 +110,7 @@ impl Scope {
     }
 
     fn push(&mut self, name: &str, ty: Checked<Type>, depth: usize) {
-        self.variables.push(Variable { name: name.into(), ty, depth });
+        self.variables.push(Variable { name: name.into(), ty, depth, used: Rc::default() });
     }
 }
 
@@ -171,6 +189,14 @@ impl<'a> Checker<'a> {
             Item::Function(function) => self.uncalled_function(origin, function),
             Item::Entity(entity) => self.define_entity(origin, entity),
             Item::Events { .. } => Ok(()),
+            Item::Query(query) => {
+                self.program.vocabulary.kind_with_id(kinds::EXPERIMENT).ok_or(Reported).and_then(
+                    |run| {
+                        let scope = Scope { is_query: true, ..Scope::of_entity(origin, run) };
+                        self.expr(query, &scope).map(|query| self.program.queries.push(query))
+                    },
+                )
+            }
             Item::Property(property) => self
                 .property(origin, property)
                 .map(|property| self.program.properties.push(property)),
@@ -220,12 +246,16 @@ impl<'a> Checker<'a> {
         let name = &constant.name;
         let (index, ty, depth) =
             self.once(Lazy::Constant(name.place), name, used_at, |checker| {
-                let value = checker.expr(&constant.value, &Scope::new(origin))?;
+                let stated = constant
+                    .type_name
+                    .as_ref()
+                    .map_or(Ok(Type::Unknown), |name| checker.stated_type(name))?;
+                let value = checker.typed(&constant.value, &Scope::new(origin), stated)?;
                 let defined = (checker.program.constants.len(), value.ty, value.depth);
                 checker.program.constants.push(Constant { name: name.text.clone(), origin, value });
                 Ok(defined)
             })?;
-        Ok(Expr { op: Op::Constant(index), ty, depth: depth + 1 })
+        Ok(Expr { place: None, op: Op::Constant(index), ty, depth: depth + 1 })
     }
 }
 

@@ -31,6 +31,21 @@ const CASE_KEYS: [&str; 16] = [
 const LIMIT_KEYS: [&str; 4] = ["applies", "title", "load", "capacity"];
 const LIST_KEYS: [&str; 5] = ["tags", "where", "explains", "silences", "lifts"];
 
+const MAX_PARAMETERS: usize = 6;
+const MAX_LETS: usize = 200;
+
+pub fn clauses<'k>() -> impl Iterator<Item = &'k str> {
+    PROPERTY_KEYS.into_iter().chain(CASE_KEYS).chain(LIMIT_KEYS.into_iter().skip(2))
+}
+
+pub fn is_clause(key: &str) -> bool {
+    clauses().any(|known| known == key)
+}
+
+pub fn takes_a_list(key: &str) -> bool {
+    LIST_KEYS.contains(&key)
+}
+
 /// The clauses in force: those of one kind of evidence, then those of its property.
 struct Clauses<'b> {
     owner: &'b Name,
@@ -69,7 +84,7 @@ impl Checker<'_> {
         if cases.is_empty() {
             cases.push(self.case(None, &shared));
         }
-        let subject = signature.as_ref().map_err(|&reported| reported)?.subject;
+        let subject = self.kind(&declared.parameters[0].type_name)?;
         let tests: Vec<_> =
             body.tests.iter().map(|test| self.test(test, &scope, Some(subject))).collect();
         let tags: Vec<_> = shared
@@ -77,14 +92,17 @@ impl Checker<'_> {
             .flat_map(|clause| &clause.arguments)
             .map(|(tag, _)| self.word(tag).map(|tag| tag.text))
             .collect();
+        let (source, topic, how) =
+            (self.text(&shared, "source"), self.text(&shared, "topic"), self.prose(&shared, "how"));
+        self.warn_of_unused_lets(declared, &scope);
         Ok(Property {
             id: declared.name.text.clone(),
             doc: declared.doc.clone(),
             origin,
             place: declared.place,
-            source: self.text(&shared, "source")?.map(|text| text.text),
-            how: self.prose(&shared, "how")?,
-            topic: self.text(&shared, "topic")?.map(|text| text.text),
+            source: source?.map(|text| text.text),
+            how: how?,
+            topic: topic?.map(|text| text.text),
             signature: signature?,
             tags: tags.into_iter().collect::<Checked<_>>()?,
             cases: cases.into_iter().collect::<Checked<_>>()?,
@@ -99,14 +117,33 @@ impl Checker<'_> {
         let clauses =
             Clauses { owner: &declared.name, bodies: vec![&declared.body], scope: &scope };
         let load = self.required(&clauses, "load", Type::Zero)?;
-        let capacity = self.required(&clauses, "capacity", load.ty)?;
+        let (capacity, title) =
+            (self.required(&clauses, "capacity", load.ty), self.prose(&clauses, "title"));
+        self.warn_of_unused_lets(declared, &scope);
         Ok(Limit {
             id: declared.name.text.clone(),
-            title: self.prose(&clauses, "title")?,
+            title: title?,
             signature: signature?,
             load,
-            capacity,
+            capacity: capacity?,
         })
+    }
+
+    fn warn_of_unused_lets(&mut self, declared: &Declaration, scope: &Scope) {
+        for (definition, variable) in
+            declared.body.lets.iter().zip(&scope.variables[declared.parameters.len()..])
+        {
+            if !variable.used.get() && !variable.name.starts_with('_') {
+                let warning = Diagnostic::new(
+                    definition.name.place,
+                    format!("`{}` is never used", variable.name),
+                );
+                self.warnings.push(warning.help(format!(
+                    "remove it, or call it `_{}` to keep it as evidence",
+                    variable.name
+                )));
+            }
+        }
     }
 
     fn only_clauses(&mut self, body: &Body, stray_let: Option<&Name>) {
@@ -157,6 +194,12 @@ impl Checker<'_> {
                     .help("add a parameter, as in `(Process p)`"),
             ));
         };
+        if let Some(excess) = declared.parameters.get(MAX_PARAMETERS) {
+            return Err(self.report(Diagnostic::new(
+                excess.name.place,
+                format!("a rule takes {MAX_PARAMETERS} parameters at most"),
+            )));
+        }
         let subject = self.kind(&first.type_name)?;
         if let Some(within) = &first.within {
             self.report(
@@ -172,10 +215,24 @@ impl Checker<'_> {
             ranges.push(self.range(subject, kind, parameter, &scope));
             scope.push(&parameter.name.text, Ok(Type::Entity(kind)), 0);
         }
+        let parameters = scope
+            .variables
+            .iter()
+            .map(|variable| Ok((variable.name.clone(), variable.ty?)))
+            .collect::<Checked<_>>()?;
         let mut lets = Vec::new();
         let mut names: Vec<&Name> =
             declared.parameters.iter().map(|parameter| &parameter.name).collect();
-        for definition in &declared.body.lets {
+        let of_evidence = declared.body.evidence.iter().flat_map(|(_, own)| &own.conditions);
+        for definition in
+            declared.body.lets.iter().chain(&declared.body.conditions).chain(of_evidence)
+        {
+            if names.len() == MAX_LETS {
+                return Err(self.report(Diagnostic::new(
+                    definition.name.place,
+                    format!("a rule has {MAX_LETS} names at most"),
+                )));
+            }
             if let Some(first) = names.iter().find(|name| name.text == definition.name.text) {
                 self.twice(&definition.name, first.place);
             }
@@ -194,6 +251,7 @@ impl Checker<'_> {
         );
         let signature = || {
             Ok(Signature {
+                parameters,
                 subject,
                 ranges: ranges.into_iter().collect::<Checked<_>>()?,
                 lets: lets.into_iter().collect::<Checked<_>>()?,

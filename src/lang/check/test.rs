@@ -36,6 +36,7 @@ impl Checker<'_> {
             name: test.name.text.clone(),
             place: test.name.place,
             given,
+            files: test.files.clone(),
             verdict: test.verdict,
             check,
         })
@@ -47,8 +48,18 @@ impl Checker<'_> {
         scope: &Scope,
         subject: Option<KindId>,
     ) -> Checked<Setting> {
-        let [(first, index), between @ .., (last, _)] = &setting.hops[..] else {
-            return Err(super::Reported);
+        let in_baseline = setting.hops[0].0.text == "baseline";
+        let own = (
+            ast::Name {
+                text: scope.variables.first().map_or("run", |subject| &subject.name).into(),
+                place: setting.hops[0].0.place,
+            },
+            0,
+        );
+        let (first, index, between, last) = match &setting.hops[usize::from(in_baseline)..] {
+            [(first, index), between @ .., (last, _)] => (first, index, between, last),
+            [(last, _)] => (&own.0, &own.1, &[][..], last),
+            [] => return Err(super::Reported),
         };
         let vocabulary = &self.program.vocabulary;
         let start = match first.text.as_str() {
@@ -92,6 +103,6 @@ impl Checker<'_> {
                 )
             }
         };
-        Ok(Setting { start: (start, *index), hops, metric, value })
+        Ok(Setting { in_baseline, start: (start, *index), hops, metric, value })
     }
 }

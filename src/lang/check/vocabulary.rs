@@ -20,7 +20,7 @@ impl<'a> Checker<'a> {
         let mut entities = Vec::new();
         for (origin, item) in items {
             if let Item::Entity(entity) = item {
-                entities.push((*origin, self.declare_kind(&entity.name), entity));
+                entities.push((*origin, self.declare_kind(entity), entity));
             }
         }
         let mut members: HashMap<(KindId, &str, Origin), Place> = HashMap::new();
@@ -74,12 +74,13 @@ impl<'a> Checker<'a> {
     }
 
     /// A second `entity` of one name adds to the first.
-    fn declare_kind(&mut self, name: &Name) -> KindId {
+    fn declare_kind(&mut self, ast::Entity { name, doc, .. }: &ast::Entity) -> KindId {
         let vocabulary = &mut self.program.vocabulary;
         vocabulary.kind_named(&name.text).unwrap_or_else(|| {
             let (metrics, relations, path) = (Vec::new(), Vec::new(), Vec::new());
             vocabulary.kinds.push(Kind {
                 name: name.text.clone(),
+                doc: doc.clone(),
                 id: snake_case(&name.text),
                 metrics,
                 relations,
@@ -119,6 +120,8 @@ impl<'a> Checker<'a> {
         vocabulary.metrics.push(Metric {
             kind,
             name: metric.name.text.clone(),
+            doc: metric.doc.clone(),
+            unit_name: metric.type_name.text.clone(),
             nature: metric.nature,
             value,
             scale,

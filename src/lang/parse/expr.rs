@@ -14,7 +14,7 @@ const MAX_TERMS: usize = 200;
 const NOT_POWER: u8 = 4;
 const NEGATE_POWER: u8 = 8;
 
-pub fn expr(node: Node<'_>) -> Parsed<Expr> {
+pub(super) fn expr(node: Node<'_>) -> Parsed<Expr> {
     let place = node.place();
     let terms: Vec<Node<'_>> = node.children()?.collect();
     if let Some(excess) = terms.get(MAX_TERMS) {
@@ -105,6 +105,15 @@ fn operand(node: Node<'_>) -> Parsed<Expr> {
             let body = Some(expr(parts.required()?)?);
             ExprKind::Over(Box::new(Over { function, variable, set, filter: None, body }))
         }
+        Rule::guarded => {
+            let mut parts = node.children()?;
+            ExprKind::Guarded(parts.name()?, Box::new(expr(parts.required()?)?))
+        }
+        Rule::subset => ExprKind::Subset(selection(
+            Name { text: "count".into(), place },
+            node.children()?.required()?,
+            None,
+        )?),
         Rule::call => call(node.children()?)?,
         _ => ExprKind::Name(node.text().into()),
     };
@@ -131,13 +140,22 @@ fn call(mut parts: Children<'_>) -> Parsed<ExprKind> {
     while let Some(argument) = parts.optional(Rule::expr) {
         arguments.push(expr(argument)?);
     }
-    let Some(selection) = parts.next() else {
-        return Ok(ExprKind::Call(function, arguments));
-    };
-    let mut parts = selection.children()?;
+    Ok(match parts.next() {
+        Some(node) => ExprKind::Over(selection(function, node, arguments.pop())?),
+        None => ExprKind::Call(function, arguments),
+    })
+}
+
+fn selection(function: Name, node: Node<'_>, body: Option<Expr>) -> Parsed<Box<Over>> {
+    let mut parts = node.children()?;
     let (variable, set) = binding(parts.required()?)?;
-    let filter = parts.next().map(expr).transpose()?;
-    Ok(ExprKind::Over(Box::new(Over { function, variable, set, filter, body: arguments.pop() })))
+    Ok(Box::new(Over {
+        function,
+        variable,
+        set,
+        filter: parts.next().map(expr).transpose()?,
+        body,
+    }))
 }
 
 fn binding(node: Node<'_>) -> Parsed<(Name, Expr)> {

@@ -3,12 +3,14 @@
 use super::expr::expr;
 use super::{Children, Node, Parsed, Rule};
 use crate::lang::ast::{
-    Body, Clause, Declaration, Definition, Entity, Function, Given, Item, Mapping, Metric,
-    Parameter, Relation, Route, Setting, Test, Verdict,
+    Body, Clause, Declaration, Definition, Entity, Expr, ExprKind, Function, Given, Item, Mapping,
+    Metric, Name, Operator, Parameter, Relation, Route, Setting, Test, TestFiles, Verdict,
 };
 use crate::model::{Cardinality, Nature};
 
-pub fn item(node: Node<'_>) -> Parsed<Item> {
+const MAX_NAMED_CONDITIONS: usize = 64;
+
+pub(super) fn item(node: Node<'_>) -> Parsed<Item> {
     let place = node.place();
     let (doc, node) = documented(node)?;
     let rule = node.rule();
@@ -20,7 +22,24 @@ pub fn item(node: Node<'_>) -> Parsed<Item> {
             parameters: parameters(parts.required()?)?,
             body: expr(parts.required()?)?,
         }),
-        Rule::entity => Item::Entity(entity(parts)?),
+        Rule::typed_global => {
+            let (type_name, name) = (Some(parts.name()?), parts.name()?);
+            match parts.optional(Rule::parameters) {
+                Some(list) => Item::Function(Function {
+                    name,
+                    parameters: parameters(list)?,
+                    body: expr(parts.required()?)?,
+                }),
+                None => {
+                    Item::Constant(Definition { type_name, name, value: expr(parts.required()?)? })
+                }
+            }
+        }
+        Rule::entity => {
+            let mut entity = Entity::new(parts.name()?, doc);
+            parts.try_for_each(|node| member(node, &mut entity))?;
+            Item::Entity(entity)
+        }
         Rule::events => Item::Events {
             tool: parts.name()?,
             mappings: parts.map(mapping).collect::<Parsed<_>>()?,
@@ -44,7 +63,7 @@ fn documented(node: Node<'_>) -> Parsed<(String, Node<'_>)> {
     Ok((lines.join(" "), parts.required()?))
 }
 
-fn definition(mut parts: Children<'_>) -> Parsed<Definition> {
+pub(super) fn definition(mut parts: Children<'_>) -> Parsed<Definition> {
     let first = parts.name()?;
     let (type_name, name) = match parts.optional(Rule::name) {
         Some(second) => (Some(first), second.name()),
@@ -53,7 +72,7 @@ fn definition(mut parts: Children<'_>) -> Parsed<Definition> {
     Ok(Definition { type_name, name, value: expr(parts.required()?)? })
 }
 
-fn parameters(node: Node<'_>) -> Parsed<Vec<Parameter>> {
+pub(super) fn parameters(node: Node<'_>) -> Parsed<Vec<Parameter>> {
     let parameter = |node: Node<'_>| {
         let mut parts = node.children()?;
         Ok(Parameter {
@@ -65,29 +84,20 @@ fn parameters(node: Node<'_>) -> Parsed<Vec<Parameter>> {
     node.children()?.map(parameter).collect()
 }
 
-fn entity(mut members: Children<'_>) -> Parsed<Entity> {
-    let mut entity = Entity {
-        name: members.name()?,
-        metrics: Vec::new(),
-        relations: Vec::new(),
-        path: Vec::new(),
-        summary: None,
-    };
-    for member in members {
-        let (_, member) = documented(member)?;
-        let rule = member.rule();
-        let mut parts = member.children()?;
-        match rule {
-            Rule::metric => entity.metrics.push(metric(parts)?),
-            Rule::relation => entity.relations.push(relation(parts)?),
-            Rule::path => entity.path.extend(parts.map(|part| part.name())),
-            _ => entity.summary = Some(parts.required()?.string()),
-        }
+pub(super) fn member(node: Node<'_>, entity: &mut Entity) -> Parsed<()> {
+    let (doc, member) = documented(node)?;
+    let rule = member.rule();
+    let mut parts = member.children()?;
+    match rule {
+        Rule::metric => entity.metrics.push(metric(parts, doc)?),
+        Rule::relation => entity.relations.push(relation(parts)?),
+        Rule::path => entity.path.extend(parts.map(|part| part.name())),
+        _ => entity.summary = Some(parts.required()?.string()),
     }
-    Ok(entity)
+    Ok(())
 }
 
-fn metric(mut parts: Children<'_>) -> Parsed<Metric> {
+fn metric(mut parts: Children<'_>, doc: String) -> Parsed<Metric> {
     let nature = match parts.required()?.text().to_lowercase().as_str() {
         "counter" => Nature::Counter,
         "gauge" => Nature::Gauge,
@@ -95,6 +105,7 @@ fn metric(mut parts: Children<'_>) -> Parsed<Metric> {
         _ => Nature::Derived,
     };
     Ok(Metric {
+        doc,
         nature,
         name: parts.name()?,
         type_name: parts.name()?,
@@ -134,7 +145,7 @@ fn route(node: Node<'_>) -> Parsed<Route> {
     Ok(if rule == Rule::steps { Route::Sequence(routes) } else { Route::Union(routes) })
 }
 
-fn mapping(node: Node<'_>) -> Parsed<Mapping> {
+pub(super) fn mapping(node: Node<'_>) -> Parsed<Mapping> {
     let mut parts = node.children()?;
     Ok(Mapping {
         kind: parts.name()?,
@@ -157,38 +168,101 @@ fn body(node: Node<'_>) -> Parsed<Body> {
             }
             Rule::evidence => whole.evidence.push((parts.name()?, body(parts.required()?)?)),
             Rule::test => whole.tests.push(test(parts)?),
-            _ => whole.clauses.push(clause(parts)?),
+            _ => clause(parts, &mut whole)?,
         }
     }
     Ok(whole)
 }
 
-fn clause(mut parts: Children<'_>) -> Parsed<Clause> {
+pub(super) fn clause(mut parts: Children<'_>, body: &mut Body) -> Parsed<()> {
     let mut key = parts.name()?;
     key.text.make_ascii_lowercase();
     let argument = |node: Node<'_>| {
         let mut parts = node.children()?;
         Ok((expr(parts.required()?)?, parts.next().map(expr).transpose()?))
     };
-    Ok(Clause { key, arguments: parts.map(argument).collect::<Parsed<_>>()? })
+    let arguments = match parts.optional(Rule::named_conditions) {
+        Some(named) if key.text == "condition" => vec![(named_conditions(named, body)?, None)],
+        Some(named) => {
+            return Err(Box::new(
+                named
+                    .error("only a condition takes a name")
+                    .help("to guard a value, write `(name) -> value`"),
+            ));
+        }
+        None => parts.map(argument).collect::<Parsed<_>>()?,
+    };
+    body.clauses.push(Clause { key, arguments });
+    Ok(())
+}
+
+/// Each becomes a let, and the condition is that any of them holds.
+fn named_conditions(node: Node<'_>, body: &mut Body) -> Parsed<Expr> {
+    let (place, mut any) = (node.place(), None);
+    let mut parts = node.clone().children()?;
+    while let Some(label) = parts.find(|part| part.rule() == Rule::label) {
+        let name = label.children()?.name()?;
+        let own = Expr { kind: ExprKind::Name(name.text.clone()), place: name.place };
+        let type_name = Some(Name { text: "bool".into(), place: name.place });
+        body.conditions.push(Definition { type_name, name, value: expr(parts.required()?)? });
+        if body.conditions.len() > MAX_NAMED_CONDITIONS {
+            return Err(
+                node.error(format!("this names more than {MAX_NAMED_CONDITIONS} conditions"))
+            );
+        }
+        any = Some(match any {
+            Some(earlier) => Expr {
+                kind: ExprKind::Binary(Operator::Or, Box::new(earlier), Box::new(own)),
+                place,
+            },
+            None => own,
+        });
+    }
+    any.ok_or_else(|| node.error("this is incomplete"))
 }
 
 fn test(mut parts: Children<'_>) -> Parsed<Test> {
-    let name = parts.required()?.string();
-    let mut given = Vec::new();
-    while let Some(settings) = parts.optional(Rule::given) {
-        for node in settings.children()? {
-            given.push(setting(node.children()?)?);
+    let (name, mut given, mut files) =
+        (parts.required()?.string(), Vec::new(), TestFiles::default());
+    loop {
+        let statement = parts.required()?;
+        match statement.rule() {
+            Rule::given => {
+                for node in statement.children()? {
+                    given.push(setting(node.children()?)?);
+                }
+            }
+            Rule::files => {
+                let mut parts = statement.children()?;
+                let list = match parts.name()?.text.to_lowercase().as_str() {
+                    "inputs" => &mut files.inputs,
+                    "baseline" => &mut files.baselines,
+                    _ => &mut files.settings,
+                };
+                list.extend(parts.map(|part| part.string()));
+            }
+            _ => {
+                return expectation(statement).map(|(verdict, check)| Test {
+                    name,
+                    given,
+                    files,
+                    verdict,
+                    check,
+                });
+            }
         }
     }
-    let mut expect = parts.required()?.children()?;
-    let verdict = expect.optional(Rule::verdict).and_then(|node| {
-        Verdict::ALL.into_iter().find(|verdict| verdict.words().eq_ignore_ascii_case(node.text()))
-    });
-    Ok(Test { name, given, verdict, check: expect.next().map(expr).transpose()? })
 }
 
-fn setting(mut parts: Children<'_>) -> Parsed<Setting> {
+pub(super) fn expectation(node: Node<'_>) -> Parsed<(Option<Verdict>, Option<Expr>)> {
+    let mut parts = node.children()?;
+    let verdict = parts.optional(Rule::verdict).and_then(|node| {
+        Verdict::ALL.into_iter().find(|verdict| verdict.words().eq_ignore_ascii_case(node.text()))
+    });
+    Ok((verdict, parts.next().map(expr).transpose()?))
+}
+
+pub(super) fn setting(mut parts: Children<'_>) -> Parsed<Setting> {
     let mut hops = Vec::new();
     while let Some(hop) = parts.optional(Rule::hop) {
         let mut hop = hop.children()?;

@@ -1,8 +1,9 @@
-//! ASL text to a syntax tree, through pest.
+//! ASL and YAML to one syntax tree, through pest.
 
 mod expr;
 mod item;
 mod syntax_error;
+pub mod yaml;
 
 use std::ops::Range;
 
@@ -10,7 +11,7 @@ use pest::Parser as _;
 use pest::iterators::{Pair, Pairs};
 
 use super::ast::{Item, Name};
-use super::source::{Diagnostic, Place, SourceFile};
+use super::source::{Diagnostic, Place, SourceFile, Syntax};
 
 /// The deepest that brackets, and expressions inside expressions, may nest.
 const MAX_NESTING: usize = 64;
@@ -22,13 +23,18 @@ struct Grammar;
 type Parsed<T> = Result<T, Box<Diagnostic>>;
 
 /// The items that could be read, and the errors in the others.
-type Outcome = (Vec<Item>, Vec<Diagnostic>);
+#[derive(Default)]
+pub struct Outcome {
+    pub items: Vec<Item>,
+    pub errors: Vec<Diagnostic>,
+    /// Where those others are.
+    pub lost: Vec<Place>,
+}
 
 /// Parsing is most of a small diagnosis, so a second thread takes the first half of the files.
 pub fn parse_all(files: &[SourceFile]) -> Vec<Outcome> {
-    let part = |range: Range<usize>| {
-        range.map(|index| parse(index, &files[index].text)).collect::<Vec<_>>()
-    };
+    let part =
+        |range: Range<usize>| range.map(|index| parse(index, &files[index])).collect::<Vec<_>>();
     let middle = files.len() / 2;
     std::thread::scope(|scope| {
         let helper = std::thread::Builder::new().spawn_scoped(scope, || part(0..middle));
@@ -38,20 +44,84 @@ pub fn parse_all(files: &[SourceFile]) -> Vec<Outcome> {
     })
 }
 
-fn parse(file: usize, text: &str) -> Outcome {
-    let (mut items, mut errors) = (Vec::new(), Vec::new());
-    match Grammar::parse(Rule::file, text) {
-        Ok(pairs) => {
-            for pair in pairs.filter(|pair| pair.as_rule() == Rule::item) {
-                match item::item(Node { pair, file, depth: 0 }) {
-                    Ok(item) => items.push(item),
-                    Err(error) => errors.push(*error),
+fn parse(index: usize, file: &SourceFile) -> Outcome {
+    let (mut outcome, text) = (Outcome::default(), &*file.text);
+    let whole = Place { file: index, start: 0, end: text.len() };
+    match file.syntax {
+        Syntax::Yaml => return yaml::parse(index, text),
+        Syntax::Query => {
+            outcome.add(Rule::lone_expr, text, whole, |node| expr::expr(node).map(Item::Query))
+        }
+        Syntax::Asl => outcome.add(Rule::file, text, whole, item::item),
+        Syntax::Template | Syntax::Advice { .. } => {}
+    }
+    if file.syntax != Syntax::Asl || outcome.lost != [whole] {
+        return outcome;
+    }
+    // pest stops at the first error, so each declaration is tried alone.
+    let mut apart = Outcome::default();
+    let starts = declaration_starts(text);
+    for (&start, end) in starts.iter().zip(starts.iter().copied().skip(1).chain([text.len()])) {
+        apart.add(Rule::file, text, Place { start, end, ..whole }, item::item);
+    }
+    if apart.errors.is_empty() { outcome } else { apart }
+}
+
+impl Outcome {
+    fn add(&mut self, rule: Rule, text: &str, part: Place, build: fn(Node<'_>) -> Parsed<Item>) {
+        let pairs = Grammar::parse(rule, &text[part.range()]).map_err(|error| {
+            self.errors.push(syntax_error::explain(part, &text[..part.end], &error));
+            self.lost.push(part);
+        });
+        for pair in pairs.into_iter().flatten().filter(|pair| pair.as_rule() != Rule::EOI) {
+            let node = Node { pair, file: part.file, layout: Layout::From(part.start), depth: 0 };
+            match build(node.clone()) {
+                Ok(item) => self.items.push(item),
+                Err(error) => {
+                    self.errors.push(*error);
+                    self.lost.push(node.place());
                 }
             }
         }
-        Err(error) => errors.push(syntax_error::explain(file, text, &error)),
     }
-    (items, errors)
+}
+
+/// The file's start, and each unindented line that begins a declaration or the comment on one.
+fn declaration_starts(text: &str) -> Vec<usize> {
+    const KEYWORDS: [&str; 6] = ["property", "limit", "const", "function", "entity", "events"];
+    let (mut starts, mut offset, mut after_doc) = (vec![0], 0, false);
+    for line in text.split_inclusive('\n') {
+        let is_doc = line.starts_with("///");
+        let declares = line.split_once(' ').is_some_and(|(word, _)| {
+            KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(word))
+        });
+        starts.extend(((is_doc || declares) && !after_doc && offset > 0).then_some(offset));
+        (offset, after_doc) = (offset + line.len(), is_doc);
+    }
+    starts
+}
+
+/// Where the text that pest was given lies in its file.
+#[derive(Clone, Copy)]
+enum Layout<'a> {
+    From(usize),
+    /// A place for each byte, and one for the end.
+    Mapped(&'a [Place]),
+}
+
+impl Layout<'_> {
+    fn place(self, Place { file, start, end }: Place) -> Place {
+        match self {
+            Self::From(offset) => Place { file, start: start + offset, end: end + offset },
+            Self::Mapped(places) => {
+                places[start..end.max(start + 1)].iter().fold(places[start], |all, place| Place {
+                    file,
+                    start: all.start.min(place.start),
+                    end: all.end.max(place.end),
+                })
+            }
+        }
+    }
 }
 
 /// A pest pair that knows its file and how deep it lies.
@@ -59,6 +129,7 @@ fn parse(file: usize, text: &str) -> Outcome {
 struct Node<'a> {
     pair: Pair<'a, Rule>,
     file: usize,
+    layout: Layout<'a>,
     depth: usize,
 }
 
@@ -73,7 +144,11 @@ impl<'a> Node<'a> {
 
     fn place(&self) -> Place {
         let start = self.pair.as_span().start();
-        Place { file: self.file, start, end: start + self.text().trim_end().len() }
+        self.layout.place(Place {
+            file: self.file,
+            start,
+            end: start + self.text().trim_end().len(),
+        })
     }
 
     fn name(&self) -> Name {
@@ -85,14 +160,23 @@ impl<'a> Node<'a> {
     }
 
     fn children(self) -> Parsed<Children<'a>> {
-        let depth =
-            self.depth + usize::from(matches!(self.rule(), Rule::expr | Rule::route | Rule::body));
+        let depth = self.depth
+            + usize::from(matches!(
+                self.rule(),
+                Rule::expr | Rule::route | Rule::body | Rule::subset
+            ));
         if depth > MAX_NESTING {
             let place = Place { end: self.place().start, ..self.place() };
             let error = Diagnostic::new(place, format!("nested more than {MAX_NESTING} deep"));
             return Err(Box::new(error.help("name the inner parts with `let`")));
         }
-        Ok(Children { place: self.place(), depth, pairs: self.pair.into_inner(), peeked: None })
+        Ok(Children {
+            place: self.place(),
+            layout: self.layout,
+            depth,
+            pairs: self.pair.into_inner(),
+            peeked: None,
+        })
     }
 
     /// A string literal's contents. Triple quotes take no escapes and drop the common indentation.
@@ -127,6 +211,7 @@ struct Children<'a> {
     pairs: Pairs<'a, Rule>,
     peeked: Option<Node<'a>>,
     place: Place,
+    layout: Layout<'a>,
     depth: usize,
 }
 
@@ -136,9 +221,10 @@ impl<'a> Iterator for Children<'a> {
     fn next(&mut self) -> Option<Node<'a>> {
         self.peeked.take().or_else(|| {
             let pair = self.pairs.find(|pair| {
-                pair.as_rule() != Rule::skip && syntax_error::token(pair.as_rule()).is_none()
+                !matches!(pair.as_rule(), Rule::skip | Rule::skip_type)
+                    && syntax_error::token(pair.as_rule()).is_none()
             })?;
-            Some(Node { pair, file: self.place.file, depth: self.depth })
+            Some(Node { pair, file: self.place.file, layout: self.layout, depth: self.depth })
         })
     }
 }

@@ -5,8 +5,10 @@ use pest::error::{Error, ErrorVariant, InputLocation};
 use super::Rule;
 use crate::lang::source::{Diagnostic, Place};
 
-pub fn explain(file: usize, text: &str, error: &Error<Rule>) -> Diagnostic {
+/// pest was given `text` from the start of `part` on.
+pub fn explain(part: Place, text: &str, error: &Error<Rule>) -> Diagnostic {
     let (InputLocation::Pos(start) | InputLocation::Span((start, _))) = error.location;
+    let (file, start) = (part.file, part.start + start);
     let rest = &text[start..];
     let word = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
     let length = word.max(rest.chars().next().map_or(0, char::len_utf8));
@@ -63,9 +65,8 @@ pub fn token(rule: Rule) -> Option<&'static str> {
 
 fn phrase(rule: Rule) -> Option<&'static str> {
     Some(match rule {
-        Rule::item | Rule::EOI => {
-            "`property`, `limit`, `const`, `function`, `entity`, `events` or `test`"
-        }
+        Rule::item => "`property`, `limit`, `const`, `function`, `entity`, `events` or `test`",
+        Rule::EOI => "the end",
         Rule::member | Rule::nature => "`counter`, `gauge`, `fact`, `derived`, `one` or `many`",
         Rule::name
         | Rule::parameter
@@ -84,6 +85,7 @@ fn phrase(rule: Rule) -> Option<&'static str> {
         Rule::string => "text in quotes",
         Rule::type_name => "a unit",
         Rule::given => "`given`",
+        Rule::files_word => "`inputs`",
         Rule::expect => "`expect`",
         _ => return None,
     })

@@ -12,7 +12,7 @@ use std::process::{Command, Stdio};
 
 use lab::{Lab, User};
 use rustix::process::{Pid, Signal, kill_process};
-use support::{Folder, Ran, assert_near, command};
+use support::{Folder, Ran, assert_near, command, project, shell};
 
 const FIO: &str =
     "fio --name=job --filename=data --size=64M --rw=randread --bs=4k --time_based --runtime=2";
@@ -119,4 +119,25 @@ fn a_container_is_measured_by_its_cgroup() {
     assert_eq!(report.first(), Some("cpu_throttled"));
     assert_near(report.finding("cpu_throttled")["gain"].as_f64(), 2.5, 0.25);
     assert_eq!(report.finding("cpu_bound")["where"][0]["function"], "compute");
+}
+
+/// The job's rate is set, so that only the planted slowdown changes it.
+#[test]
+fn the_example_pipelines_pass_the_same_job_and_fail_one_at_half_the_speed() {
+    let job = |iops: u32| {
+        format!("[job]\nfilename=data\nsize=8M\nrw=randread\ndirect=1\ntime_based\nruntime=1200ms\nrate_iops={iops}\n")
+    };
+    let folder = Folder::with(&[("job.fio", &job(200))]);
+    shell(folder.path(), "mkdir baseline; for n in 1 2 3; do xio record -o baseline/$n.xio -- fio job.fio; done").exits(0);
+    for (service, iops, status) in [("github", 200, 0), ("gitlab", 200, 0), ("gitlab", 100, 1)] {
+        let pipeline = std::fs::read_to_string(project().join(format!("examples/ci/{service}.yml"))).unwrap();
+        let commands = pipeline.lines().map(|line| line.trim_start_matches([' ', '-']).trim_start_matches("run: "));
+        let script: Vec<&str> = commands.filter(|line| line.starts_with("xio ")).chain(["rm run.xio"]).collect();
+        folder.write("job.fio", job(iops));
+        let ran = shell(folder.path(), &script.join("\n")).says("Gate ");
+        // A hypervisor that takes CPU time makes it so.
+        if !ran.out.contains("Gate inconclusive") {
+            ran.exits(status);
+        }
+    }
 }

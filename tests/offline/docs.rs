@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crate::support::{Folder, assert_near, files_under, project, xio};
+use crate::support::{Folder, assert_near, files_under, project, shell, xio};
 
 fn pages() -> Vec<PathBuf> {
     let mut pages =
@@ -17,18 +17,20 @@ fn pages() -> Vec<PathBuf> {
 fn output_in_the_docs_is_current() {
     for page in pages() {
         let text = fs::read_to_string(&page).unwrap();
+        // The tutorial starts in an empty folder, and its scripts are run too.
+        let scratch = page.ends_with("tutorial.md").then(|| Folder::with(&[]));
+        let folder = scratch.as_ref().map_or(page.parent().unwrap(), Folder::path);
         // Every second piece is inside a fence.
         let replayed = text.split("```").map(|piece| {
+            if let Some(script) = piece.strip_prefix("sh\n").filter(|_| scratch.is_some()) {
+                shell(folder, script).exits(0);
+            }
             let command = piece.strip_prefix("console\n$ ").and_then(|rest| rest.lines().next());
-            let Some((command, arguments)) = command.and_then(|command| {
-                let arguments =
-                    command.strip_prefix("xio ").or(command.strip_prefix("cargo run -q -- "));
-                Some((command, arguments?))
-            }) else {
-                return piece.to_owned();
-            };
-            let ran = xio(page.parent().unwrap(), arguments);
-            format!("console\n$ {command}\n{}{}", ran.out, ran.err)
+            let Some(command) = command else { return piece.to_owned() };
+            let ran = shell(folder, &command.replace("cargo run -q -- ", "xio "));
+            // What standard error only repeats is shown once.
+            let errors = if ran.out.ends_with(&ran.err) { "" } else { &ran.err };
+            format!("console\n$ {command}\n{}{errors}", ran.out)
         });
         let replayed = replayed.collect::<Vec<_>>().join("```");
         if std::env::var_os("XIO_BLESS").is_some() {
@@ -42,10 +44,12 @@ fn output_in_the_docs_is_current() {
 #[test]
 fn rules_in_the_language_reference_pass_their_tests() {
     let text = fs::read_to_string(project().join("docs/language.md")).unwrap();
-    let blocks: Vec<&str> =
-        text.split("```").filter_map(|piece| piece.strip_prefix("asl\n")).collect();
-    assert!(blocks.len() >= 4);
-    Folder::with(&[("all.asl", &blocks.concat())]).xio("rules test all.asl").exits(0);
+    for ending in ["asl", "yaml"] {
+        let blocks = text.split("```").filter_map(|piece| piece.strip_prefix(&format!("{ending}\n")));
+        let (name, rules) = (format!("all.{ending}"), blocks.collect::<String>());
+        let tests = rules.matches("expect").count();
+        Folder::with(&[(&name, &rules)]).xio(&format!("rules test {name}")).exits(0).says(&format!("{tests} passed"));
+    }
 }
 
 #[test]

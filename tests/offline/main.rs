@@ -1,16 +1,20 @@
 //! The tests that need nothing but the checkout.
 
+mod authoring;
 #[path = "../support/cases.rs"]
 mod cases;
 mod catalogue;
 mod cli;
 mod docs;
 mod engine;
+mod gate;
 mod importers;
 mod language;
 mod phases;
+mod properties;
 #[path = "../support/recording.rs"]
 mod recording;
+mod refusals;
 mod robustness;
 mod scoreboard;
 mod store;

@@ -61,6 +61,14 @@ pub fn xio(folder: &Path, arguments: &str) -> Ran {
     command(folder, arguments).output().unwrap().into()
 }
 
+/// Runs a script with `xio` on the path. It stops at the first command that fails.
+pub fn shell(folder: &Path, script: &str) -> Ran {
+    let path = format!("{}:{}", Path::new(XIO).parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let mut shell = Command::new("sh");
+    shell.args(["-ec", script]).current_dir(folder).env("PATH", path).env_remove("CLICOLOR_FORCE");
+    shell.output().unwrap().into()
+}
+
 #[derive(Debug)]
 pub struct Ran {
     pub status: Option<i32>,

@@ -1,0 +1,141 @@
+//! What a rule's author uses: both spellings, results of other rules, templates, and the tools around them.
+
+use crate::TINY_READS;
+use crate::support::{Folder, assert_near, project, xio};
+
+const ASL: &str = r#"const SMALL = 4 KiB;
+function mean(float total, float calls) = total / calls;
+property tiny_reads (Process p) {
+  let size = mean(p.bytes_read, p.num_reads); in
+  condition: (small) size < SMALL or (many) p.num_reads > 1 M;
+  confidence: max((small) -> 0.9, (many) -> 0.4);
+  severity: p.io_time / p.duration;
+  gain: speedup(p.io_time / p.duration);
+  explains: small_io_requests;
+  tags: mine, reads;
+  advice: "Reads average {{ size }}.";
+}"#;
+
+const YAML: &str = r#"constants:
+  SMALL: 4 KiB
+functions:
+  mean(float total, float calls): total / calls
+properties:
+  - name: tiny_reads
+    for: Process p
+    let:
+      size: mean(p.bytes_read, p.num_reads)
+    condition: { small: size < SMALL, many: p.num_reads > 1 M }
+    confidence: { small: 0.9, many: 0.4 }
+    severity: p.io_time / p.duration
+    gain: speedup(p.io_time / p.duration)
+    explains: small_io_requests
+    tags: [mine, reads]
+    advice: "Reads average {{ size }}."
+"#;
+
+fn folder() -> Folder {
+    Folder::with(&[("app.csv", TINY_READS), ("r.asl", ASL), ("r.yaml", YAML)])
+}
+
+#[test]
+fn both_spellings_give_one_diagnosis() {
+    let folder = folder();
+    let [asl, yaml] = ["r.asl", "r.yaml"]
+        .map(|file| folder.xio(&format!("diagnose app.csv --rules {file} --format json")).json());
+    assert_eq!(asl.0, yaml.0);
+    let finding = yaml.finding("tiny_reads");
+    assert_eq!((&finding["confidence"], &finding["severity"]), (&0.9.into(), &0.35.into()));
+    assert_eq!(finding["advice"], "Reads average 64 B.");
+    assert_near(finding["gain"].as_f64(), 1.0 / 0.65, 1e-4);
+}
+
+#[test]
+fn every_error_in_a_yaml_file_has_its_line_and_column() {
+    let broken = YAML
+        .replace("severity: p.io_time /", "severity: p.io_time +  p.bytes_read /")
+        .replace("p.bytes_read, p.num_reads", "p.bytes_read, p.num_reds");
+    let folder = Folder::with(&[("r.yaml", &broken), ("t.yaml", &YAML.replace("{ size }", "{ sise }"))]);
+    folder.xio("rules check r.yaml").exits(2).says("r.yaml:9:34").says("`num_reads`").says("r.yaml:12:");
+    folder.xio("rules check t.yaml").exits(2).says("t.yaml:16:").says("`size`");
+}
+
+#[test]
+fn an_unused_let_is_a_warning() {
+    let folder = Folder::with(&[("r.asl", &ASL.replace("; in", "; spare = 1; in"))]);
+    folder.xio("rules check r.asl").exits(0).says("warning").says("spare");
+}
+
+#[test]
+fn a_rule_reads_another_rules_result_but_not_its_own() {
+    let rule = |name: &str, read: &str| {
+        format!(
+            "property {name} (Process p) {{ condition: holds({read}, p); confidence: 1; severity: severity({read}, p) / 2; }}\n"
+        )
+    };
+    let folder = folder();
+    folder.write("half.asl", rule("half", "small_io_requests"));
+    let report = folder.xio("diagnose app.csv --rules half.asl --format json").json();
+    assert_eq!(report.finding("half")["severity"], 0.175);
+    folder.write("cycle.asl", rule("a", "b") + &rule("b", "a"));
+    folder.xio("rules check cycle.asl").exits(2).says("depends on itself");
+}
+
+#[test]
+fn a_rule_reads_the_baseline_though_the_pid_differs() {
+    let folder = folder();
+    folder.write("old.csv", TINY_READS.replace(":7", ":99").replace("3.5", "0.5"));
+    let ran = folder.xio("eval 'io_time / baseline(io_time)' app.csv --baseline old.csv").exits(0);
+    assert_eq!(ran.out.trim(), "7");
+}
+
+#[test]
+fn advice_comes_from_a_file_or_from_the_templates_folder() {
+    let folder = folder();
+    folder.write("f.asl", ASL.replace(r#""Reads average {{ size }}.""#, r#"file("advice.j2")"#));
+    folder.write("advice.j2", "Filed {{ size }}");
+    folder.xio("diagnose app.csv --rules f.asl -v").says("Filed 64 B");
+    folder.write("own/tiny_reads.j2", "Ours {{ size }}");
+    folder.xio("diagnose app.csv --rules r.asl --templates own -v").says("Ours 64 B");
+    folder.write("own/diagnosis.txt", "one line");
+    assert_eq!(folder.xio("diagnose app.csv --rules r.asl --templates own").out.trim(), "one line");
+}
+
+#[test]
+fn tests_read_files_and_untested_rules_are_listed() {
+    let folder = folder();
+    folder.xio("rules test r.asl").says("tiny_reads");
+    let test = r#"test "a file" { inputs "app.csv"; expect holds and severity == 0.35; } advice:"#;
+    folder.write("r.asl", ASL.replace("advice:", test));
+    folder.xio("rules test r.asl -o junit.xml").exits(0).says("1 passed");
+    assert!(folder.read("junit.xml").contains(r#"name="a file""#));
+}
+
+#[test]
+fn starters_pass_and_overwrite_nothing() {
+    let folder = Folder::with(&[]);
+    folder.xio("rules new one").exits(0);
+    folder.xio("rules new two.asl").exits(0);
+    folder.xio("rules test one.yaml two.asl").exits(0).says("6 passed");
+    folder.xio("rules new one").exits(2);
+}
+
+#[test]
+fn explain_shows_values_and_sources_either_way() {
+    let folder = folder();
+    folder.xio("explain tiny_reads app.csv --rules r.asl").exits(0).says("holds").says("p.bytes_read 64 kB app.csv");
+    folder.xio("explain tiny_reads app.csv --rules r.yaml --set SMALL=8B").exits(0).says("passes");
+    folder.xio("explain tiny_read app.csv --rules r.asl").exits(2).says("`tiny_reads`");
+}
+
+#[test]
+fn the_catalogues_are_current() {
+    for (page, listing) in [("rules", "list"), ("metrics", "metrics")] {
+        let path = project().join(format!("docs/{page}.md"));
+        let made = xio(project(), &format!("rules {listing} --format markdown")).exits(0).out;
+        if std::env::var_os("XIO_BLESS").is_some() {
+            std::fs::write(&path, &made).unwrap();
+        }
+        assert!(std::fs::read_to_string(&path).unwrap() == made, "{} is stale", path.display());
+    }
+}

@@ -11,7 +11,8 @@ property cpu_contention (Workload w) {
       spare = w.spare_time / run.duration;
       // It cannot fit the CPUs that it may use, even if it had them to itself.
       narrow = w.wanting_time / run.duration > 1.1 * w.usable_cpus and spare > taken or taken < 10%;
-      top = max_known(n.cpu_time where n in Neighbor);
+      // Many brief processes have no one name.
+      top = max_known(n.cpu_time where n in Neighbor with n.cpu_time >= 20% * w.neighbor_time);
       Neighbor culprit = first(n in Neighbor with n.cpu_time >= top);
   in
   condition: share >= NOTABLE;

@@ -7,7 +7,7 @@ property load_imbalance (Workload w) {
   let most_lost = max_known(t.lost_time where t in Team);
       Team team = first(t in Team with t.lost_time >= most_lost);
       // Teams that ran side by side, or other work, may have filled the CPUs.
-      ratio lost = min((team.lost_time - w.starved_time) / run.duration, 1 - rate(w.cpu_time) / w.usable_cpus) ?? 0;
+      ratio lost = (if team.starved then 0 else min(team.lost_time / run.duration, 1 - rate(w.cpu_time) / w.usable_cpus)) ?? 0;
       spin = w.barrier_call_time ?? 0;
       at_barriers = unblocked(w, w.barrier_wait_time / w.span + cpu_share(w, spin), spin);
       ratio barrier_lost = 1 - 1 / at_barriers;
@@ -58,7 +58,7 @@ property load_imbalance (Workload w) {
   }
   test "an unfair lock kept one back" {
     given Team.lost_time = 2.5 s, Team.short_handed_time = 5 s, Team.first_finish = 5 s, Team.same_code = true, Team.size = 2;
-    given w.cpu_time = 10 s, w.lock_wait_time = 5 s, w.barrier_wait_time = 0, run.duration = 10 s, host.cpus = 2;
+    given w.experiment.duration = 10 s, w.cpu_time = 10 s, w.lock_wait_time = 5 s, w.barrier_wait_time = 0, run.duration = 10 s, host.cpus = 2;
     expect passes;
   }
   test "no waits were seen" { given w.cpu_time = 10 s, run.duration = 10 s, host.cpus = 2; expect not checked; }

@@ -10,10 +10,9 @@ property lock_contention (Workload w) {
   how: "{{ 'sudo xio, to see which waits are for locks' if w else HOW_LIVE }}";
 
   let ratio waiting = w.queued_time / w.span;
-      ratio stalled = (w.queued_time + w.starved_time) / (w.span + w.starved_time);
       python = exists p in Process such that p.name == "python3" or p.name == "python" ?? false;
       ratio spinning = cpu_share(w, w.lock_cpu);
-      faster = unblocked(w, stalled + spinning, w.lock_cpu);
+      faster = unblocked(w, waiting + spinning, w.lock_cpu);
       ratio share = 1 - 1 / faster;
       busy = rate(w.cpu_time);
   in
@@ -45,11 +44,6 @@ property lock_contention (Workload w) {
     given w.cpu_time = 20 s, w.lock_wait_time = 0, w.lock_call_time = 10 s, run.duration = 10 s, host.cpus = 2;
     expect passes;
   }
-  test "an unfair lock lets one worker finish first" {
-    given w.cpu_time = 10 s, w.lock_wait_time = 5 s, Team.size = 2, Team.first_finish = 5 s, Team.short_handed_time = 5 s;
-    given run.duration = 10 s, host.cpus = 2;
-    expect holds and gain == 2;
-  }
   test "a pool whose lock's holder waits for work" {
     given w.cpu_time = 1 s, w.lock_wait_time = 10 s, run.duration = 10 s, host.cpus = 2;
     given Thread[1].cpu_time = 0.5 s, Thread[1].lock_wait_time = 5 s, Thread[1].idle_time = 4.5 s;
@@ -62,5 +56,34 @@ property lock_contention (Workload w) {
   test "the waits cannot be told apart" {
     given w.cpu_time = 10 s, w.lock_wait_time = 0, w.calls_seen = false, run.duration = 10 s, host.cpus = 2;
     expect not checked;
+  }
+}
+
+property lock_contention (Team t) {
+  topic: "locks";
+  how: HOW_LIVE;
+  applies: t.starved;
+
+  let w = run.workload;
+      faster = unblocked(w, (w.queued_time + t.short_handed_time) / (w.span + t.short_handed_time), w.lock_cpu);
+  in
+  // Only where the waits alone would size it too low.
+  condition: 1 - 1 / faster >= 1 - 1 / unblocked(w, w.queued_time / w.span, w.lock_cpu) + NOTABLE;
+  confidence: if w.kernel_sampled then 1 else 0.9;
+  severity: 1 - 1 / faster;
+  gain: faster;
+  lifts: cpus on w;
+  explains: cpu_bound on w, io_wait on w, lock_contention on w;
+  where: lock_wait, lock_call;
+  title: "{{ t.size }} {{ t.name }} workers take turns at a lock";
+  advice: """
+    They are blocked on it for {{ w.queued_time }}, and the one that gets it least goes on alone for {{ t.short_handed_time }}.
+    Try: do less while holding it, or split it by key or by thread.
+  """;
+
+  test "an unfair lock lets one worker finish first" {
+    given t.size = 2, t.first_finish = 5 s, t.short_handed_time = 5 s, run.duration = 10 s, host.cpus = 2;
+    given run.workload.cpu_time = 10 s, run.workload.lock_wait_time = 5 s;
+    expect holds and gain == 2;
   }
 }

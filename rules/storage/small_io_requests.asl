@@ -2,7 +2,6 @@
 const SMALL_IO_THRESHOLD = 4 KiB;
 /// Where the time in I/O calls is sampled or inferred, their mean size must be under this.
 const TINY_IO_THRESHOLD = 2 KiB;
-const BUFFER_ADVICE = "Try: put a buffer of 64 KiB or so in front of them.";
 
 function tiny_calls(float calls, float bytes) = (if bytes / calls < TINY_IO_THRESHOLD then calls else 0) ?? 0;
 function makes_most_calls(Process p) =
@@ -54,7 +53,7 @@ property small_io_requests (Process p) {
   title: "{{ p.name if p.name else 'Process ' ~ p }} {{ 'writes' if writing else 'reads' }} {{ size }} at a time";
   advice: """
     It made {{ calls }} such calls{% if share %}, which took {{ share }} of the time{% endif %}.
-    {{ BUFFER_ADVICE }}
+    Try: put a buffer of 64 KiB or so in front of them.
   """;
 
   test "the published example" {
@@ -103,7 +102,7 @@ property small_io_requests (Workload w) {
   title: "Its processes read and write {{ size }} at a time";
   advice: """
     They made {{ calls }} such calls, which took {{ share }} of the time.
-    {{ BUFFER_ADVICE }}
+    Try: put a buffer of 64 KiB or so in front of them.
   """;
 
   test "a script's many children" {

@@ -54,11 +54,8 @@ entity Workload {
   derived wanting_time: s = cpu_time + (ready_time ?? 0);
   /// Lock waits, unless the holder only waits for work: a pool's turn at a channel or at accept.
   derived queued_time: s = if holder_idles(lock_wait_time, count(t in Thread with queues(t)),
-    sum_known(t.active_time - t.lock_wait_time + t.sleep_time + t.socket_wait_time where t in Thread with queues(t)),
-    sum_known(t.idle_time where t in Thread with queues(t))) ?? false then 0 else lock_wait_time;
-  /// Workers that an unfair lock let through one after the other end at different times, however even their work.
-  derived starved_time: s = sum_known(t.short_handed_time where t in Team
-    with queued_time >= 50% * t.first_finish * (t.size - 1) ?? false) ?? 0;
+    sum_known((if queues(t) then t.active_time - t.lock_wait_time + t.sleep_time + t.socket_wait_time else 0) where t in Thread),
+    sum_known((if queues(t) then t.idle_time else 0) where t in Thread)) ?? false then 0 else lock_wait_time;
   derived active_time: s = wanting_time + (io_wait_time ?? 0) + (queued_time ?? 0) + (barrier_wait_time ?? 0);
   /// What every share is taken of: the threads' time that was not idle, and at least the run's length.
   /// A thread's sleep counts as far as the thread works, so that one which only keeps watch dilutes nothing.
@@ -117,7 +114,7 @@ const SLOWEST = 10;
 const INFERRED = 0.8;
 const HOW_LIVE = "xio diagnose -- COMMAND";
 
-function queues(Thread t) = t.lock_wait_time > 10% * run.duration ?? false;
+function queues(Thread t) = rate(t.lock_wait_time) > 10% ?? false;
 /// The lock was held for at least the time that one of the others waited; their work does not fill half of that.
 function holder_idles(float waited, float threads, float worked, float idled) = idled > worked and worked < 50% * waited / (threads - 1);
 function call_weight(float calls, float bytes) = calls * CALL_COST + bytes / COPY_RATE;
@@ -183,6 +180,9 @@ entity Team {
   /// When that began and ended, from the start of the run.
   fact first_finish: s;
   fact last_finish: s;
+  /// An unfair lock let them through one after the other, so they ended apart however even their work.
+  derived starved: bool = short_handed_time >= NOTABLE * run.duration
+    and run.workload.queued_time >= 50% * first_finish * (size - 1) ?? false;
 }
 
 /// A TCP connection of the workload, as its sender sees it. Its id is `local>remote`.

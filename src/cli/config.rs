@@ -51,7 +51,9 @@ type Read<T> = Result<T, Box<Diagnostic>>;
 impl Config {
     /// Without a path, the one in the current folder if there is one.
     pub fn load(path: Option<&Path>) -> Result<Self, Error> {
-        let Some(path) = path.or(Some(Path::new(CONFIG_NAME)).filter(|path| path.exists())) else {
+        let Some(path) =
+            path.or([CONFIG_NAME, "xio.yml"].into_iter().map(Path::new).find(|path| path.exists()))
+        else {
             return Ok(Self::default());
         };
         let file = rule_files::read(path, Syntax::Yaml)?;
@@ -83,6 +85,12 @@ impl Config {
             || names().map(|names| names.into_iter().map(|name| name.text).collect::<Vec<_>>());
         let paths = || texts().map(|texts| texts.iter().map(|text| folder.join(text)).collect());
         match (key.text.replace('-', "_").as_str(), &value.content) {
+            ("fail_on" | "max_regression", Content::Null) => {
+                return Err(Box::new(
+                    Diagnostic::new(key.place, format!("`{}` has no value", key.text))
+                        .help("give it one, or remove the line"),
+                ));
+            }
             (key, Content::Null) if KEYS.contains(&key) => {}
             ("rules", _) => self.rules = paths()?,
             ("no_builtin_rules", _) => {

@@ -7,7 +7,8 @@ use super::outcome::Outcome;
 use crate::lang::Program;
 use crate::model::{EntityId, Origin, Quantity, Run, kinds};
 
-/// A finding is clearly worse by this much severity x confidence and this factor, beyond the baseline's own spread.
+/// A finding is clearly worse by this much severity x confidence beyond the baseline's own spread, and by this
+/// factor or by half of what was left.
 const WORSE_BY: f64 = 0.15;
 const WORSE_TIMES: f64 = 1.33;
 /// A figure within this much of a threshold may cross it by chance.
@@ -56,14 +57,15 @@ fn change<'p>(
     let is_same = |old: &&Finding| {
         let (then, key) = (&then[old.subject.run], &old.subject.entity);
         old.rule == finding.rule
-            && counterpart(then).is_none_or(|entity| {
-                then.run.key(entity) == key || key.kind != finding.subject.entity.kind
-            })
+            && (key.kind != finding.subject.entity.kind
+                // With no counterpart, it may be one that has gone, under a new id.
+                || counterpart(then).map_or(now.run.find(key).is_none(), |entity| then.run.key(entity) == key))
     };
     let before: Vec<&Finding> = earlier.findings.iter().filter(is_same).collect();
     let score = |finding: &Finding| finding.severity * finding.confidence;
     if let Some((least, most)) = range(before.iter().map(|old| score(old))) {
-        let worse = score(finding) > (most + WORSE_BY.max(most - least)).max(most * WORSE_TIMES);
+        let worse = score(finding) > most + WORSE_BY.max(most - least)
+            && (score(finding) > most * WORSE_TIMES || 1.0 - score(finding) < (1.0 - most) / 2.0);
         return Some(if worse { Change::Worse } else { Change::Same });
     }
     // It is no news if neither run is clearly on its side of the rule's thresholds.
@@ -132,7 +134,7 @@ fn results<'p>(now: &Evaluator<'p>, then: &[Evaluator<'p>], run: usize) -> Vec<C
                 .copied()
                 .filter(|&job| alone && then.run.key(job).stem() == stem)
                 .collect();
-            if repeats.is_empty() {
+            if repeats.is_empty() && jobs.is_empty() == all(then, kinds::JOB).is_empty() {
                 now.run
                     .counterpart(&now.program.vocabulary, subject, then.run)
                     .into_iter()

@@ -1,13 +1,13 @@
 //! Judges each check in the phases of a run too, and dates what holds in only some of them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::checks::{Check, View};
 use super::diagnosis::LimitReading;
 use super::eval::Evaluator;
 use super::outcome::{Held, Outcome, worst};
-use crate::lang::{Op, Operator, Property, Type};
-use crate::model::{Data, EntityId, Nature, Span};
+use crate::lang::{Expr, Op, Operator, Property, Type};
+use crate::model::{Data, EntityId, Nature, Origin, Span};
 
 /// A finding that holds for this much of the run holds throughout.
 const THROUGHOUT: f64 = 0.9;
@@ -43,10 +43,20 @@ pub struct Timeline<'p> {
 impl<'p> Timeline<'p> {
     pub fn new(whole: &View<'p>, run: usize, spans: &[Span], floor: f64) -> Self {
         let evaluator = &whole.evaluator;
-        let timed = whole
-            .checks
-            .chunk_by(|a, b| std::ptr::eq(a.property, b.property))
-            .filter(|checks| spans.len() > 1 && fits_any_span(evaluator, checks[0].property));
+        // The built-in formulas hold counts only against the span's own length.
+        let program = evaluator.program;
+        let built_in = program.formulas.iter().filter(|&(&metric, _)| {
+            spans.len() > 1 && program.vocabulary.metric(metric).origin == Origin::BuiltIn
+        });
+        let exempt = program
+            .reachable(built_in.map(|(_, formula)| formula))
+            .into_iter()
+            .map(std::ptr::from_ref)
+            .collect();
+        let timed =
+            whole.checks.chunk_by(|a, b| std::ptr::eq(a.property, b.property)).filter(|checks| {
+                spans.len() > 1 && fits_any_span(evaluator, checks[0].property, &exempt)
+            });
         let subjects: Vec<_> = timed
             .flatten()
             .filter(|check| rests_on_samples(evaluator, check))
@@ -171,8 +181,13 @@ fn rests_on_samples(evaluator: &Evaluator<'_>, check: &Check<'_>) -> bool {
 }
 
 /// A policy is about the whole run, and so is a rule that dates itself or holds a count against a fixed amount.
-fn fits_any_span(evaluator: &Evaluator<'_>, property: &Property) -> bool {
-    let counts_against_amount = |expr: &&crate::lang::Expr| match &expr.op {
+fn fits_any_span(
+    evaluator: &Evaluator<'_>,
+    property: &Property,
+    exempt: &HashSet<*const Expr>,
+) -> bool {
+    let counts_against_amount = |expr: &&Expr| match &expr.op {
+        _ if exempt.contains(&std::ptr::from_ref(*expr)) => false,
         Op::Binary(
             Operator::Less
             | Operator::LessOrEqual

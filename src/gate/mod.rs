@@ -213,19 +213,29 @@ impl Policy {
 }
 
 fn required(report: &Report, rule: &str) -> Check {
-    let decided = report.findings.iter().any(|finding| finding.rule == rule)
-        || report.passed.iter().any(|passed| passed.rule == rule);
+    let held = report
+        .findings
+        .iter()
+        .filter(|finding| finding.rule == rule)
+        .map(|finding| &finding.subject);
+    let passed = report
+        .passed
+        .iter()
+        .filter(|passed| passed.rule == rule)
+        .flat_map(|passed| &passed.subjects);
+    let decided: Vec<&Subject> = held.chain(passed).collect();
+    let mut open = report.not_checked.iter().filter(|entry| entry.rule == rule);
+    let mut left_out =
+        open.clone().filter(|entry| entry.silenced_by.is_none()).flat_map(|entry| &entry.subjects);
+    let left_out = left_out.find(|subject| decided.iter().any(|other| other.kind == subject.kind));
     let name = format!("--require {rule}");
-    if decided {
+    if !decided.is_empty() && left_out.is_none() {
         return Check { name, status: Status::Passed, message: format!("{rule} was checked.") };
     }
-    let how = report
-        .not_checked
-        .iter()
-        .find(|entry| entry.rule == rule)
-        .map_or("a subject that it applies to", |entry| &entry.how);
+    let how = open.next().map_or("a subject that it applies to", |entry| &entry.how);
+    let on = left_out.map_or(String::new(), |subject| format!(" on {subject}"));
     Check {
-        message: format!("{rule} was not checked ({how}). To waive: drop {name}."),
+        message: format!("{rule} was not checked{on} ({how}). To waive: drop {name}."),
         name,
         status: Status::Failed,
     }
@@ -258,7 +268,11 @@ impl Subject {
     pub(crate) fn is_called(&self, name: &str) -> bool {
         crate::model::EntityKey::typed(
             &self.kind,
-            name.strip_prefix(&format!("{}:", self.kind)).unwrap_or(name),
+            name.split_once(':')
+                .filter(|(kind, _)| {
+                    kind.replace('_', "").eq_ignore_ascii_case(&self.kind.replace('_', ""))
+                })
+                .map_or(name, |(_, id)| id),
         )
         .key == self.id
     }

@@ -14,13 +14,21 @@ impl Report {
         let rule = |finding: &&Finding| json!({ "id": finding.rule, "shortDescription": message(&finding.rule.replace('_', " ")), "properties": { "tags": ["performance"] } });
         let unchecked = self.not_checked.iter().map(|entry| json!({ "level": "note", "message": message(&format!("{} was not checked: {}", entry.rule, entry.how)) }));
         let gate = self.gate.iter().map(|gate| json!({ "level": if gate.status > crate::gate::Status::Inconclusive { "error" } else { "note" }, "message": message(&gate.message) }));
+        // What fails --fail-on is a result already.
+        let failed = self.gate.iter().flat_map(|gate| &gate.checks).filter(|check| {
+            check.status == crate::gate::Status::Failed && !check.name.starts_with("--fail-on")
+        });
+        let failure = |check: &crate::gate::Check| {
+            let location = json!({ "physicalLocation": { "artifactLocation": { "uri": uri(anchor) }, "region": { "startLine": 1 } } });
+            json!({ "ruleId": "gate", "level": "error", "message": message(&check.message), "locations": [location] })
+        };
         pretty(&json!({
             "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
             "version": "2.1.0",
             "runs": [{
                 "tool": { "driver": { "name": "xio", "version": env!("CARGO_PKG_VERSION"), "rules": rules.iter().map(rule).collect::<Vec<_>>() } },
                 "invocations": [{ "executionSuccessful": true, "toolExecutionNotifications": unchecked.chain(gate).collect::<Vec<_>>() }],
-                "results": self.findings.iter().map(|finding| result(finding, anchor)).collect::<Vec<_>>(),
+                "results": self.findings.iter().map(|finding| result(finding, anchor)).chain(failed.map(failure)).collect::<Vec<_>>(),
             }],
         }))
     }

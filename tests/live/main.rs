@@ -125,14 +125,24 @@ fn a_container_is_measured_by_its_cgroup() {
 #[test]
 fn the_example_pipelines_pass_the_same_job_and_fail_one_at_half_the_speed() {
     let job = |iops: u32| {
-        format!("[job]\nfilename=data\nsize=8M\nrw=randread\ndirect=1\ntime_based\nruntime=1200ms\nrate_iops={iops}\n")
+        format!(
+            "[job]\nfilename=data\nsize=8M\nrw=randread\ndirect=1\ntime_based\nruntime=1200ms\nrate_iops={iops}\n"
+        )
     };
     let folder = Folder::with(&[("job.fio", &job(200))]);
-    shell(folder.path(), "mkdir baseline; for n in 1 2 3; do xio record -o baseline/$n.xio -- fio job.fio; done").exits(0);
+    shell(
+        folder.path(),
+        "mkdir baseline; for n in 1 2 3; do xio record -o baseline/$n.xio -- fio job.fio; done",
+    )
+    .exits(0);
     for (service, iops, status) in [("github", 200, 0), ("gitlab", 200, 0), ("gitlab", 100, 1)] {
-        let pipeline = std::fs::read_to_string(project().join(format!("examples/ci/{service}.yml"))).unwrap();
-        let commands = pipeline.lines().map(|line| line.trim_start_matches([' ', '-']).trim_start_matches("run: "));
-        let script: Vec<&str> = commands.filter(|line| line.starts_with("xio ")).chain(["rm run.xio"]).collect();
+        let pipeline =
+            std::fs::read_to_string(project().join(format!("examples/ci/{service}.yml"))).unwrap();
+        let commands = pipeline
+            .lines()
+            .map(|line| line.trim_start_matches([' ', '-']).trim_start_matches("run: "));
+        let script: Vec<&str> =
+            commands.filter(|line| line.starts_with("xio ")).chain(["rm run.xio"]).collect();
         folder.write("job.fio", job(iops));
         let ran = shell(folder.path(), &script.join("\n")).says("Gate ");
         // A hypervisor that takes CPU time makes it so.

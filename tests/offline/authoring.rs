@@ -55,8 +55,14 @@ fn every_error_in_a_yaml_file_has_its_line_and_column() {
     let broken = YAML
         .replace("severity: p.io_time /", "severity: p.io_time +  p.bytes_read /")
         .replace("p.bytes_read, p.num_reads", "p.bytes_read, p.num_reds");
-    let folder = Folder::with(&[("r.yaml", &broken), ("t.yaml", &YAML.replace("{ size }", "{ sise }"))]);
-    folder.xio("rules check r.yaml").exits(2).says("r.yaml:9:34").says("`num_reads`").says("r.yaml:12:");
+    let folder =
+        Folder::with(&[("r.yaml", &broken), ("t.yaml", &YAML.replace("{ size }", "{ sise }"))]);
+    folder
+        .xio("rules check r.yaml")
+        .exits(2)
+        .says("r.yaml:9:34")
+        .says("`num_reads`")
+        .says("r.yaml:12:");
     folder.xio("rules check t.yaml").exits(2).says("t.yaml:16:").says("`size`");
 }
 
@@ -123,7 +129,11 @@ fn starters_pass_and_overwrite_nothing() {
 #[test]
 fn explain_shows_values_and_sources_either_way() {
     let folder = folder();
-    folder.xio("explain tiny_reads app.csv --rules r.asl").exits(0).says("holds").says("p.bytes_read 64 kB app.csv");
+    folder
+        .xio("explain tiny_reads app.csv --rules r.asl")
+        .exits(0)
+        .says("holds")
+        .says("p.bytes_read 64 kB app.csv");
     folder.xio("explain tiny_reads app.csv --rules r.yaml --set SMALL=8B").exits(0).says("passes");
     folder.xio("explain tiny_read app.csv --rules r.asl").exits(2).says("`tiny_reads`");
 }
@@ -137,5 +147,19 @@ fn the_catalogues_are_current() {
             std::fs::write(&path, &made).unwrap();
         }
         assert!(std::fs::read_to_string(&path).unwrap() == made, "{} is stale", path.display());
+    }
+}
+
+#[test]
+fn slips_that_would_give_a_wrong_answer_are_errors() {
+    for (right, wrong, words) in [
+        ("{{ size }}", "{% if size > SMALL %}x{% endif %}", "size | number"),
+        ("{{ size }}", "{{ size * 2 }}", "size | number"),
+        ("max((small) -> 0.9, (many) -> 0.4)", "90", "from 0 to 1"),
+    ] {
+        Folder::with(&[("r.asl", &ASL.replace(right, wrong))])
+            .xio("rules check r.asl")
+            .exits(2)
+            .says(words);
     }
 }

@@ -1,7 +1,5 @@
 //! What every built-in rule must have.
 
-use std::fs;
-
 use crate::support::{project, xio};
 
 #[test]
@@ -11,7 +9,6 @@ fn the_tests_beside_the_rules_pass() {
 
 #[test]
 fn every_rule_is_documented_and_tested_three_ways() {
-    let manual = fs::read_to_string(project().join("docs/findings.md")).unwrap();
     let listing = xio(project(), "rules list --format json").json();
     assert!(listing.list("rules").len() >= 16);
     for rule in listing.list("rules") {
@@ -22,7 +19,6 @@ fn every_rule_is_documented_and_tested_three_ways() {
                 "{id} has no {field}"
             );
         }
-        assert!(manual.contains(&format!("`{id}`")), "docs/findings.md lacks {id}");
         let shown = xio(project(), &format!("rules show {id}")).exits(0);
         shown.says("Try:").says("expect holds").says("expect passes").says("expect not checked");
     }

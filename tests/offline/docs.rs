@@ -45,10 +45,14 @@ fn output_in_the_docs_is_current() {
 fn rules_in_the_language_reference_pass_their_tests() {
     let text = fs::read_to_string(project().join("docs/language.md")).unwrap();
     for ending in ["asl", "yaml"] {
-        let blocks = text.split("```").filter_map(|piece| piece.strip_prefix(&format!("{ending}\n")));
+        let blocks =
+            text.split("```").filter_map(|piece| piece.strip_prefix(&format!("{ending}\n")));
         let (name, rules) = (format!("all.{ending}"), blocks.collect::<String>());
         let tests = rules.matches("expect").count();
-        Folder::with(&[(&name, &rules)]).xio(&format!("rules test {name}")).exits(0).says(&format!("{tests} passed"));
+        Folder::with(&[(&name, &rules)])
+            .xio(&format!("rules test {name}"))
+            .exits(0)
+            .says(&format!("{tests} passed"));
     }
 }
 

@@ -65,13 +65,16 @@ fn against_a_baseline_only_the_new_or_clearly_worse_fails() {
         [("3.5", "3.2", 0, "unchanged"), ("3.5", "1", 1, "worse"), ("64000", "64000000", 1, "new")]
     {
         folder.write("old.csv", TINY_READS.replace(from, to).replace(":7", ":99"));
-        let report = folder.xio(&format!("{GATE} --baseline old.csv --format json")).exits(status).json();
+        let report =
+            folder.xio(&format!("{GATE} --baseline old.csv --format json")).exits(status).json();
         assert_eq!(report.finding("small_io_requests")["baseline"], change);
     }
 }
 
 fn result(iops: u32, cpus: u32) -> String {
-    format!("entity,metric,value,unit\njob:read,iops,{iops},\njob:read,duration,10,s\nhost,cpus,{cpus},\n")
+    format!(
+        "entity,metric,value,unit\njob:read,iops,{iops},\njob:read,duration,10,s\nhost,cpus,{cpus},\n"
+    )
 }
 
 #[test]
@@ -85,7 +88,40 @@ fn a_regression_must_exceed_the_baselines_spread() {
     ] {
         let folder = Folder::with(&[("new.csv", &result(iops, cpus))]);
         baseline.iter().for_each(|&iops| folder.write(&format!("old/{iops}.csv"), result(iops, 4)));
-        folder.xio("diagnose new.csv --baseline old --max-regression 10%").exits(status).says(words);
+        folder
+            .xio("diagnose new.csv --baseline old --max-regression 10%")
+            .exits(status)
+            .says(words);
     }
     folder().xio("diagnose app.csv --max-regression 10%").exits(2).says("--baseline");
+}
+
+#[test]
+fn one_subject_does_not_stand_for_another() {
+    let folder = folder();
+    let second = TINY_READS.replace(":7", ":8").split_once('\n').unwrap().1.to_owned();
+    folder.write("two.csv", format!("{TINY_READS}{second}"));
+    folder
+        .xio("diagnose two.csv --fail-on high --baseline app.csv")
+        .exits(1)
+        .says("new on process 8");
+    folder.write("part.csv", format!("{TINY_READS}process:8,duration,10,s\n"));
+    folder
+        .xio("diagnose part.csv --require small_io_requests")
+        .exits(1)
+        .says("not checked on process 8");
+}
+
+#[test]
+fn a_gate_is_never_off_by_a_slip() {
+    let folder = folder();
+    folder.write("xio.yml", "fail_on: high\n");
+    folder.xio("diagnose app.csv").exits(1);
+    folder.write("xio.yml", "fail_on:\n");
+    folder.xio("diagnose app.csv").exits(2).says("has no value");
+    folder.write("job.csv", result(1000, 4));
+    folder
+        .xio("diagnose app.csv --no-config --baseline job.csv --max-regression 10%")
+        .exits(2)
+        .says("no result in common");
 }

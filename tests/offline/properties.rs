@@ -28,7 +28,12 @@ struct Term {
 fn term(random: &mut Random, depth: u32) -> Term {
     if depth == 0 || random.below(4) == 0 {
         let (amount, &(unit, scale, powers)) = (1 + random.below(999), random.pick(&UNITS));
-        return Term { text: format!("{amount}{unit}"), value: amount as f64 * scale, powers: Some(powers), binding: 2 };
+        return Term {
+            text: format!("{amount}{unit}"),
+            value: amount as f64 * scale,
+            powers: Some(powers),
+            binding: 2,
+        };
     }
     let (left, right) = (term(random, depth - 1), term(random, depth - 1));
     let both = left.powers.zip(right.powers);
@@ -37,8 +42,15 @@ fn term(random: &mut Random, depth: u32) -> Term {
         1 | 2 => ('*', 1, left.value * right.value, both.map(|(a, b)| [a[0] + b[0], a[1] + b[1]])),
         _ => ('/', 1, left.value / right.value, both.map(|(a, b)| [a[0] - b[0], a[1] - b[1]])),
     };
-    let side = |term: Term, least| if term.binding < least { format!("({})", term.text) } else { term.text };
-    Term { text: format!("{} {sign} {}", side(left, binding), side(right, binding + 1)), value, powers, binding }
+    let side = |term: Term, least| {
+        if term.binding < least { format!("({})", term.text) } else { term.text }
+    };
+    Term {
+        text: format!("{} {sign} {}", side(left, binding), side(right, binding + 1)),
+        value,
+        powers,
+        binding,
+    }
 }
 
 #[test]
@@ -48,17 +60,23 @@ fn values_and_units_follow_the_algebra() {
         (0..400).map(|_| term(&mut random, 3)).partition(|term| term.powers.is_some());
     let tests = sound.iter().map(|Term { text, value, powers, .. }| {
         let factors = powers.unwrap().into_iter().zip(["1 B", "1 s"]).map(|(power, unit)| {
-            format!(" {} {unit}", if power < 0 { '/' } else { '*' }).repeat(power.unsigned_abs() as usize)
+            format!(" {} {unit}", if power < 0 { '/' } else { '*' })
+                .repeat(power.unsigned_abs() as usize)
         });
-        format!("test {text:?} {{ expect near({text}, {value:e}{}, 1e-9); }}\n", factors.collect::<String>())
+        format!(
+            "test {text:?} {{ expect near({text}, {value:e}{}, 1e-9); }}\n",
+            factors.collect::<String>()
+        )
     });
     let folder = Folder::with(&[("sound.asl", &tests.collect::<String>())]);
     folder.xio("rules test sound.asl").exits(0).says(&format!("{} passed", sound.len()));
 
-    let constants = unsound[..40].iter().enumerate().map(|(n, term)| format!("const C{n} = {};\n", term.text));
+    let constants =
+        unsound[..40].iter().enumerate().map(|(n, term)| format!("const C{n} = {};\n", term.text));
     folder.write("unsound.asl", constants.collect::<String>());
     let errors = folder.xio("rules check unsound.asl").exits(2).err;
-    (1..=40).for_each(|line| assert!(errors.contains(&format!("unsound.asl:{line}:")), "line {line}"));
+    (1..=40)
+        .for_each(|line| assert!(errors.contains(&format!("unsound.asl:{line}:")), "line {line}"));
 }
 
 /// Three figures are printed, so half a percent may be lost.

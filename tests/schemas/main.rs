@@ -21,19 +21,39 @@ fn validate(folder: &Folder, schema: &str, file: &str) -> Ran {
 #[test]
 fn reports() {
     let sarif = std::env::var("SARIF_SCHEMA").expect("SARIF_SCHEMA is not set");
-    let folder = Folder::with(&[("odd.csv", "entity,metric,value,unit\n\"job:<a>&]]>\u{1}\"\"\",duration,0.1,s\n")]);
+    let folder = Folder::with(&[(
+        "odd.csv",
+        "entity,metric,value,unit\n\"job:<a>&]]>\u{1}\"\"\",duration,0.1,s\n",
+    )]);
     let root = project().display();
     let recording = |name| format!("'{root}/tests/scoreboard/recordings/{name}.root.xio.gz'");
     for (inputs, status) in [
-        (format!("'{root}/examples/pcie-link/fio.txt' '{root}/examples/pcie-link/lspci.txt' --fail-on high"), 1),
-        (format!("{} --baseline {} --max-regression 1%", recording("late-fsync-strong"), recording("late-fsync-strong")), 0),
+        (
+            format!(
+                "'{root}/examples/pcie-link/fio.txt' '{root}/examples/pcie-link/lspci.txt' --fail-on high"
+            ),
+            1,
+        ),
+        (
+            format!(
+                "{} --baseline {} --max-regression 1%",
+                recording("late-fsync-strong"),
+                recording("late-fsync-strong")
+            ),
+            0,
+        ),
         ("odd.csv".into(), 0),
     ] {
-        let ran = folder.xio(&format!("diagnose {inputs} --format json -o r.json -o r.sarif -o r.xml")).exits(status);
+        let ran = folder
+            .xio(&format!("diagnose {inputs} --format json -o r.json -o r.sarif -o r.xml"))
+            .exits(status);
         validate(&folder, "docs/schema/report.json", "r.json").exits(0);
         validate(&folder, &sarif, "r.sarif").exits(0);
         let count = "import junitparser as j; print(sum(c.is_skipped for s in j.JUnitXml.fromfile('r.xml') for c in s))";
-        assert_eq!(python(&folder, &["-c", count]).exits(0).out.trim(), ran.json().list("not_checked").len().to_string());
+        assert_eq!(
+            python(&folder, &["-c", count]).exits(0).out.trim(),
+            ran.json().list("not_checked").len().to_string()
+        );
         python(&folder, &["-m", "junitparser", "verify", "r.xml"]).exits(status);
     }
 }
@@ -58,6 +78,10 @@ fn yaml_in_the_manual() {
 fn pipelines() {
     for (file, schema) in [("github", "vendor.github-workflows"), ("gitlab", "vendor.gitlab-ci")] {
         let path = project().join(format!("examples/ci/{file}.yml"));
-        python(&Folder::with(&[]), &["-m", "check_jsonschema", "--builtin-schema", schema, path.to_str().unwrap()]).exits(0);
+        python(
+            &Folder::with(&[]),
+            &["-m", "check_jsonschema", "--builtin-schema", schema, path.to_str().unwrap()],
+        )
+        .exits(0);
     }
 }

@@ -63,7 +63,11 @@ pub fn xio(folder: &Path, arguments: &str) -> Ran {
 
 /// Runs a script with `xio` on the path. It stops at the first command that fails.
 pub fn shell(folder: &Path, script: &str) -> Ran {
-    let path = format!("{}:{}", Path::new(XIO).parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let path = format!(
+        "{}:{}",
+        Path::new(XIO).parent().unwrap().display(),
+        std::env::var("PATH").unwrap()
+    );
     let mut shell = Command::new("sh");
     shell.args(["-ec", script]).current_dir(folder).env("PATH", path).env_remove("CLICOLOR_FORCE");
     shell.output().unwrap().into()

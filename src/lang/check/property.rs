@@ -322,14 +322,28 @@ impl Checker<'_> {
         Err(self.report(error))
     }
 
+    fn share(&mut self, clauses: &Clauses<'_>, key: &'static str) -> Checked<Expr> {
+        let checked = self.required(clauses, key, PLAIN)?;
+        match (&checked.op, clauses.value(key)) {
+            (crate::lang::program::Op::Number(value), Some(written))
+                if !(0.0..=1.0).contains(value) =>
+            {
+                Err(self.report(
+                    Diagnostic::new(written.place, format!("a {key} is from 0 to 1"))
+                        .help("write it as 0.9 or 90%"),
+                ))
+            }
+            _ => Ok(checked),
+        }
+    }
+
     fn case(&mut self, name: Option<&Name>, clauses: &Clauses<'_>) -> Checked<Case> {
         // Check every clause before giving up on any.
         let (when, condition) = (
             self.optional(clauses, "when", Type::Bool),
             self.required(clauses, "condition", Type::Bool),
         );
-        let [confidence, severity] =
-            ["confidence", "severity"].map(|key| self.required(clauses, key, PLAIN));
+        let [confidence, severity] = ["confidence", "severity"].map(|key| self.share(clauses, key));
         let [gain, discounts] = ["gain", "discounts"].map(|key| self.optional(clauses, key, PLAIN));
         let [sizing, title, advice] =
             ["unsized", "title", "advice"].map(|key| self.prose(clauses, key));

@@ -4,7 +4,7 @@ use minijinja::Environment;
 
 use super::{Checked, Checker, Scope, template_cost};
 use crate::lang::ast::{Expr, ExprKind, Name};
-use crate::lang::program::Template;
+use crate::lang::program::{Template, Type};
 use crate::lang::source::{Diagnostic, Place};
 use crate::model::Origin;
 
@@ -32,7 +32,21 @@ impl Checker<'_> {
                 kind: ExprKind::Field(Box::new(base), Name { text, place }),
                 place,
             });
-            self.expr(&written, scope).map(|checked| (path, checked))
+            let checked = self.expr(&written, scope)?;
+            let is_quantity =
+                file.origin == Origin::User && matches!(checked.ty, Type::Number(_) | Type::Zero);
+            if is_quantity
+                && uses(&text.text, &path).any(|start| is_operand(&text.text, start, path.len()))
+            {
+                let error = Diagnostic::new(
+                    place,
+                    format!("`{path}` is a quantity, which a template can only print"),
+                );
+                return Err(self.report(error.help(format!(
+                    "work it out in a `let`, or write `{path} | number`, which is in base units"
+                ))));
+            }
+            Ok((path, checked))
         });
         let variables: Vec<_> = variables.collect();
         Ok(Template {
@@ -42,15 +56,34 @@ impl Checker<'_> {
     }
 }
 
-/// Where a name first stands as a word inside a tag.
-fn find(source: &str, template: Place, name: &str) -> Option<Place> {
-    let (text, is_part) = (&source[template.range()], |c: char| c.is_alphanumeric() || c == '_');
-    let in_tag = |start: usize| text[..start].rfind('{') > text[..start].rfind('}');
-    let (start, _) = text.match_indices(name).find(|&(start, _)| {
+/// Where a name stands as a word inside a tag.
+fn uses<'t>(text: &'t str, name: &'t str) -> impl Iterator<Item = usize> + 't {
+    let is_part = |c: char| c.is_alphanumeric() || c == '_' || c == '.';
+    text.match_indices(name).map(|(start, _)| start).filter(move |&start| {
         !text[..start].ends_with(is_part)
             && !text[start + name.len()..].starts_with(is_part)
-            && in_tag(start)
-    })?;
+            && text[..start].rfind('{') > text[..start].rfind('}')
+    })
+}
+
+/// minijinja would compare it as text, and fail to compute with it.
+fn is_operand(text: &str, start: usize, length: usize) -> bool {
+    const OPERATORS: [&str; 9] = ["<", ">", "<=", ">=", "==", "!=", "+", "*", "/"];
+    let (before, after) = (text[..start].trim_end(), text[start + length..].trim_start());
+    match after.strip_prefix('|') {
+        Some(filter) => ["round", "int", "float", "abs"]
+            .iter()
+            .any(|name| filter.trim_start().starts_with(name)),
+        None => {
+            OPERATORS.iter().any(|sign| after.starts_with(sign) || before.ends_with(sign))
+                || (after.starts_with('-') && !after.starts_with("-%") && !after.starts_with("-}"))
+                || before.ends_with(" -")
+        }
+    }
+}
+
+fn find(source: &str, template: Place, name: &str) -> Option<Place> {
+    let start = uses(&source[template.range()], name).next()?;
     Some(Place {
         start: template.start + start,
         end: template.start + start + name.len(),

@@ -1,6 +1,5 @@
 /// A flush for this much data or more is a batch.
 const FLUSH_BATCH = 128 KiB;
-const FLUSH_ADVICE = "Try: flush once for many writes (one transaction, a group commit), or use a drive with power-loss protection.";
 
 /// Time goes to flushing after each small write: fsync, fdatasync, msync, O_SYNC or O_DSYNC.
 property sync_writes (Workload w) {
@@ -26,7 +25,7 @@ property sync_writes (Workload w) {
   title: "It waits for a flush after each few writes";
   advice: """
     Flushes take {{ share }} of its time{% if size %}, for {{ writes }} writes of {{ size }}{% endif %}.
-    {{ FLUSH_ADVICE }}
+    Try: flush once for many writes (one transaction, a group commit), or use a drive with power-loss protection.
   """;
 
   test "fsync after each record" {
@@ -62,7 +61,7 @@ property sync_writes (Job j) {
   title: "The job flushes after {% if j.flush_every | number == 1 %}each write{% else %}every {{ j.flush_every }} writes{% endif %}";
   advice: """
     Its {{ j.iops }} measure the drive's flush, not its writes.
-    {{ FLUSH_ADVICE }}
+    Try: flush once for many writes (one transaction, a group commit), or use a drive with power-loss protection.
   """;
 
   test "fsync=1" {

@@ -10,6 +10,9 @@ const SMALLEST_SHARE: f64 = 0.03;
 /// Fewer than three samples name no function.
 const LEAST_SECONDS: f64 = 0.025;
 
+/// The seconds of each stack, by its source and its index there.
+type Times = HashMap<(usize, usize), f64>;
+
 /// The program's own functions that these activities came from, the busiest first.
 pub fn sites(
     run: &Run,
@@ -17,8 +20,7 @@ pub fn sites(
     activities: &[Activity],
     spans: &[Span],
 ) -> Vec<Site> {
-    // For each function, the seconds of each of its stacks.
-    let mut functions: HashMap<(String, &str), HashMap<(usize, usize), f64>> = HashMap::new();
+    let mut functions: HashMap<(String, &str), Times> = HashMap::new();
     // Generated code has no name, but it has its share.
     let mut total = 0.0;
     for (source, stacks) in run.stacks.iter().enumerate().filter(|_| !activities.is_empty()) {
@@ -39,7 +41,7 @@ pub fn sites(
             }
         }
     }
-    let site = |((function, module), times): ((String, &str), HashMap<(usize, usize), f64>)| {
+    let site = |((function, module), times): ((String, &str), Times)| {
         let (&(source, index), _) =
             times.iter().max_by(|a, b| a.1.total_cmp(b.1).then(b.0.cmp(a.0)))?;
         let stacks = &run.stacks[source];

@@ -11,6 +11,8 @@ use crate::model::{Data, EntityId, Nature, Origin, Span};
 
 /// A finding that holds for this much of the run holds throughout.
 const THROUGHOUT: f64 = 0.9;
+/// A sample that straddles a change leaves a trace in the next phase. Under this much of the worst, it dates nothing.
+const FAINT: f64 = 0.25;
 /// Start-up is over by this much of the run.
 const START_UP: f64 = 0.25;
 /// The tag of rules that it is normal to meet during start-up.
@@ -101,13 +103,17 @@ impl<'p> Timeline<'p> {
         let parts: Vec<(f64, Dated<'v, 'p>)> = places.filter_map(part).collect();
         let (covered, overall) =
             (parts.iter().map(|part| part.0).sum::<f64>(), Dated::new(whole, check, self.span));
-        if parts.is_empty() || (covered >= THROUGHOUT && overall.is_some()) {
+        let most = parts.iter().map(|(_, part)| part.severity).fold(0.0, f64::max);
+        let marked =
+            || parts.iter().filter(|(_, part)| self.floor == 0.0 || part.severity >= FAINT * most);
+        let throughout = marked().map(|part| part.0).sum::<f64>() >= THROUGHOUT;
+        if parts.is_empty() || (throughout && overall.is_some()) {
             return overall;
         }
         let severity = parts.iter().map(|(share, part)| share * part.severity).sum();
         let time_left: Option<f64> =
             parts.iter().map(|(share, part)| Some(share / part.gain?)).sum();
-        let mut when: Vec<Span> = parts.iter().flat_map(|(_, part)| part.when.clone()).collect();
+        let mut when: Vec<Span> = marked().flat_map(|(_, part)| part.when.clone()).collect();
         when.dedup_by(|next, last| {
             let touches = next.start <= last.end;
             last.end = if touches { next.end } else { last.end };
@@ -125,7 +131,7 @@ impl<'p> Timeline<'p> {
             confidence,
             gain,
             when,
-            throughout: covered >= THROUGHOUT,
+            throughout,
             start_up,
             ..worst
         })

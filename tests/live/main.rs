@@ -48,7 +48,7 @@ fn disk_counters_see_what_dd_wrote() {
         .xio("record -o run.xio -- dd if=/dev/zero of=data bs=1M count=100 oflag=direct")
         .exits(0);
     let listing = folder.xio("metrics run.xio --format json").json();
-    assert_near(listing.metric("cores:workload", "storage_write_bytes"), 104_857_600.0, 0.01);
+    assert_near(listing.metric("workload", "storage_write_bytes"), 104_857_600.0, 0.01);
 }
 
 #[test]

@@ -15,7 +15,17 @@ fn python(folder: &Folder, arguments: &[&str]) -> Ran {
 
 fn validate(folder: &Folder, schema: &str, file: &str) -> Ran {
     let schema = project().join(schema);
-    python(folder, &["-m", "check_jsonschema", "--schemafile", schema.to_str().unwrap(), file])
+    python(
+        folder,
+        &[
+            "-m",
+            "check_jsonschema",
+            "--regex-variant=python",
+            "--schemafile",
+            schema.to_str().unwrap(),
+            file,
+        ],
+    )
 }
 
 #[test]
@@ -54,7 +64,8 @@ fn reports() {
             python(&folder, &["-c", count]).exits(0).out.trim(),
             ran.json().list("not_checked").len().to_string()
         );
-        python(&folder, &["-m", "junitparser", "verify", "r.xml"]).exits(status);
+        let failed = count.replace("sum(c.is_skipped", "+any(c.is_failure");
+        assert_eq!(python(&folder, &["-c", &failed]).exits(0).out.trim(), status.to_string());
     }
 }
 

@@ -46,13 +46,13 @@ fn reports() {
         ),
         (
             format!(
-                "{} --baseline {} --max-regression 1%",
+                "{} --baseline {} --max-regression 1% --fail-on low",
                 recording("late-fsync-strong"),
                 recording("late-fsync-strong")
             ),
             0,
         ),
-        ("odd.csv".into(), 0),
+        ("odd.csv --fail-on high".into(), 0),
     ] {
         let ran = folder
             .xio(&format!("diagnose {inputs} --format json -o r.json -o r.sarif -o r.xml"))

@@ -1,4 +1,5 @@
-// perf's event names, in either case. The events of one line are parts that add up;
+// perf's event names, in either case, which the tables in rules/counters use too.
+// The events of one line are parts that add up;
 // of several lines for one metric, the first that matches is used.
 // A line with a factor takes bare counts. One without takes values whose unit fits
 // the metric: what perf printed in MiB or msec arrives in bytes and seconds.
@@ -23,6 +24,7 @@ events perf {
   Cores.instructions = "instructions";
   Cores.instructions = "instructions:u", "instructions:k";
   Cores.instructions = "inst_retired.any";
+  Cores.instructions = "inst_retired.any_p";
   Cores.l3_miss_stall_cycles = "cycle_activity.stalls_l3_miss";
   Cores.l3_miss_stall_cycles = "memory_activity.stalls_l3_miss";
   Cores.llc_loads = "llc-loads";
@@ -33,7 +35,9 @@ events perf {
   Cores.cache_references = "cache-references";
   Cores.cache_misses = "cache-misses";
   Cores.local_dram_accesses = "mem_load*_l3_miss_retired.local_dram";
-  Cores.remote_dram_accesses = "mem_load*_l3_miss_retired.remote_dram";
+  Cores.remote_dram_accesses = "mem_load*_l3_miss_retired.remote_dram", "mem_load*_l3_miss_retired.remote_dram_or_nofwd";
+  Cores.local_dram_accesses = "ls_any_fills_from_sys.dram_io_near";
+  Cores.remote_dram_accesses = "ls_any_fills_from_sys.dram_io_far";
   Cores.remote_dram_accesses = "node-load-misses";
   Cores.node_loads = "node-loads";
 
@@ -44,6 +48,20 @@ events perf {
   Cores.frontend_slots = "topdown-fe-bound";
   Cores.backend_slots = "topdown-be-bound";
   Cores.memory_slots = "topdown-mem-bound";
+  Cores.retiring_slots = "uops_retired.retire_slots", "topdown_retiring.all_p", "ex_ret_ops", "op_retired";
+  Cores.issued_slots = "uops_issued.any", "de_src_op_disp.all", "op_spec";
+  Cores.recovery_cycles = "int_misc.recovery_cycles";
+  Cores.bad_speculation_slots = "topdown_bad_speculation.all_p";
+  Cores.frontend_slots = "idq_uops_not_delivered.core", "topdown_fe_bound.all_p", "de_no_dispatch_per_slot.no_ops_from_frontend";
+  Cores.backend_slots = "topdown_be_bound.all_p", "de_no_dispatch_per_slot.backend_stalls";
+  Cores.frontend_stall_cycles = "stall_frontend";
+  Cores.backend_stall_cycles = "stall_backend";
+  Cores.flops = "fp_flops_retired.all", "fp_ret_sse_avx_ops.all";
+  Cores.fp_by_1 = "fp_arith_inst_retired.scalar";
+  Cores.fp_by_2 = "fp_arith_inst_retired.128b_packed_double";
+  Cores.fp_by_4 = "fp_arith_inst_retired.4_flops";
+  Cores.fp_by_8 = "fp_arith_inst_retired.8_flops";
+  Cores.fp_by_16 = "fp_arith_inst_retired.512b_packed_single";
   Cores.retiring = "tma_retiring";
   Cores.bad_speculation = "tma_bad_speculation";
   Cores.frontend_bound = "tma_frontend_bound";
@@ -64,6 +82,17 @@ events perf {
   Socket.dram_write_bytes = 64 * "*umc_cas_cmd.wr";
   Socket.dram_bytes = 64 * "*unc_m_cas_count.all", "*unc_m_cas_count_sch*.all";
   Socket.dram_bytes = 64 * "*umc_cas_cmd.all";
+  Socket.dram_bytes = 64 * "dram_channel_data_controller_*";
+  Socket.miss_requests = "*unc_cha_tor_inserts.ia_miss_drd", "*unc_cha_tor_inserts.ia_miss_drd_opt";
+  Socket.miss_occupancy = "*unc_cha_tor_occupancy.ia_miss_drd", "*unc_cha_tor_occupancy.ia_miss_drd_opt";
+  // perf sums a clock over the units, so only the recorder's count of one unit is taken.
+  Socket.uncore_cycles = "one/unc_cha_clockticks";
+  Socket.iotlb_lookups = "*unc_iio_iommu0.first_lookups";
+  Socket.iotlb_hits = "*unc_iio_vtd_access.l4_page_hit", "*mem_iommu_tlb_pte_hit";
+  Socket.iotlb_misses = "*unc_iio_iommu0.misses", "*unc_iio_vtd_access.tlb_miss", "*mem_iommu_tlb_pte_mis";
+  SocketLink.cycles = "unit/unc_upi_clockticks";
+  SocketLink.data_slots = "unit/unc_upi_txl_flits.all_data";
+  SocketLink.other_slots = "unit/unc_upi_txl_flits.non_data";
   Socket.local_reads = "*unc_cha_requests.reads_local";
   Socket.remote_reads = "*unc_cha_requests.reads_remote";
 
@@ -72,6 +101,17 @@ events perf {
   Socket.inbound_write_bytes = 4 * "*unc_iio_data_req_of_cpu.mem_write.part*";
   Socket.inbound_read_bytes = 4 * "*unc_iio_data_req_of_cpu.mem_read.all_parts";
   Socket.inbound_read_bytes = 4 * "*unc_iio_data_req_of_cpu.mem_read.part*";
+  Socket.inbound_write_bytes = 64 * "*_socket_upstream_write_beats_iom*";
+  Socket.inbound_read_bytes = 64 * "*_socket_upstream_read_beats_iom*";
+  Socket.inbound_write_bytes = 32 * "*rnid_txdat_flits";
+  Socket.inbound_read_bytes = 32 * "*rnid_rxdat_flits";
+  IoPort.inbound_write_bytes = 4 * "unit/unc_iio_data_req_of_cpu.mem_write.*";
+  IoPort.inbound_read_bytes = 4 * "unit/unc_iio_data_req_of_cpu.mem_read.*";
+  IoPort.outbound_write_bytes = 4 * "unit/unc_iio_data_req_by_cpu.mem_write.*";
+  IoPort.inbound_write_requests = "unit/unc_iio_txn_req_of_cpu.mem_write.*";
+  IoPort.inbound_read_requests = "unit/unc_iio_txn_req_of_cpu.mem_read.*";
+  IoPort.outbound_write_requests = "unit/unc_iio_txn_req_by_cpu.mem_write.*";
+  IoPort.outbound_read_requests = "unit/unc_iio_txn_req_by_cpu.mem_read.*";
   Socket.inbound_read_bandwidth = "iio_bandwidth_read";
   Socket.inbound_write_bandwidth = "iio_bandwidth_write";
   Socket.mmio_write_bytes = 4 * "*unc_iio_data_req_by_cpu.mem_write.all_parts";

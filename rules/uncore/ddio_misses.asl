@@ -1,4 +1,4 @@
-const HOW_UNCORE = "sudo pcm-pcie -e during the run, on a Xeon";
+const HOW_UNCORE = "sudo xio diagnose -- COMMAND, or sudo pcm-pcie -e, on a Xeon";
 const HOW_IOPS = "the workload's rate, as --set iops=460k";
 
 /// Farshin et al. (USENIX ATC 2020) lose 35% of writes with two DDIO ways and 3% with four.
@@ -55,7 +55,7 @@ property ddio_misses (Socket s) {
     {% elif not_allocating %}With nearly every write missing, the likely cause is non-allocating mode, or buffers in another socket's memory.
     Try: check the firmware's DDIO setting, and the device's node:
       cat /sys/bus/pci/devices/ADDRESS/numa_node
-    {% elif writing %}The likely cause is more buffer space in flight than the DDIO ways hold, about a tenth of L3.
+    {% elif writing %}The likely cause is more buffer space in flight than the DDIO ways hold, {% if host.ddio_ways %}which are {{ host.ddio_ways }} of L3's{% else %}about a tenth of L3{% endif %}.
     Try: fewer or smaller buffers, reusing the most recent first; a lower queue depth; smaller rings:
       ethtool -G DEVICE rx 512
     {% else %}The likely cause is data that left the cache before the device read it, or that lies on another socket.

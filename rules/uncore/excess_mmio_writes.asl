@@ -22,6 +22,8 @@ property excess_mmio_writes (Experiment e) {
       counted = when_busy(host.mmio_write_rate);
       writes = counted ?? bytes / DOORBELL;
       iops = when_busy(e.iops);
+      most = max_known(m.writes where m in MmioSite);
+      MmioSite site = first(m in MmioSite with m.writes >= most ?? false);
       per_io = writes / iops;
       bytes_per_io = bytes / iops;
       too_many = per_io > DOORBELLS_PER_IO * MMIO_MARGIN
@@ -50,6 +52,7 @@ property excess_mmio_writes (Experiment e) {
   advice: """
     {% if counted %}{{ writes }} MMIO writes for {{ iops }} is {{ per_io }} an I/O{% if bytes_per_io %} ({{ bytes_per_io }}){% endif %}.
     {% else %}{{ bytes }} of MMIO writes for {{ iops }} is {{ bytes_per_io }} an I/O.{% endif %}
+    {% if most %}Most come from {{ site.function }}, on {{ site.device }}.{% endif %}
     {% if too_many %}Two doorbells of 4 B are all that NVMe needs, though other devices on the machine count here too.
     Try: find what else writes device registers, such as interrupt masking, then batch the doorbells.
     {% else %}Each write holds up its core.

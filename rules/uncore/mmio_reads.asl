@@ -14,6 +14,8 @@ property mmio_reads (Experiment e) {
 
   let reads = when_busy(host.mmio_read_rate) ?? when_busy(host.mmio_read_bandwidth) / DOORBELL;
       per_io = reads / when_busy(e.iops);
+      most = max_known(m.reads where m in MmioSite);
+      MmioSite site = first(m in MmioSite with m.reads >= most ?? false);
       ratio one_core = reads * MMIO_READ_COST;
       ratio core_share = min(one_core / max(e.busy_cores, 1), 0.9);
   in
@@ -36,8 +38,12 @@ property mmio_reads (Experiment e) {
   advice: """
     There are {{ reads }} MMIO reads{% if per_io %}, {{ per_io }} an I/O{% endif %}. At about {{ MMIO_READ_COST }} each, they take
     {{ one_core }} of a core.
+    {% if most %}Most come from {{ site.function }}, on {{ site.device }}.
+    Try: poll a completion queue in host memory instead.
+    {% else %}
     Try: poll a completion queue in host memory instead. To find the code:
       sudo perf record -a -g -e mem_load_misc_retired.uc:p
+    {% endif %}
   """;
 
   test "one read an I/O" {

@@ -42,10 +42,18 @@ entity PciDevice {
   /// The size of one DMA transfer, for a device that no job describes.
   fact transfer_size: B;
 
+  counter corrected_errors: count;
+  counter nonfatal_errors: count;
+  counter fatal_errors: count;
+  /// Counted by `--doorbells`.
+  counter doorbell_writes: count;
+
   /// Each real link counts once, from its lower end. A VM's links may be invented.
   derived has_link: bool = (port_type == "endpoint" or port_type == "upstream" ?? true)
     and (link_width > 0 and link_speed > 0 ?? false) and count(primary) == 0
     and not (virtual_function ?? false) and not (on_root_bus ?? false) and not (host.virtual ?? false);
+  /// Each way, before packet overheads.
+  derived link_bandwidth: B/s = if has_link then pcie_raw(link_speed, link_width) else unknown;
   derived generation: count = pcie_generation(link_speed);
   /// The best that both ends can do, or the device alone where the port above is unknown.
   derived expected_speed: GT/s = min(max_link_speed, parent.max_link_speed) ?? max_link_speed;
@@ -65,21 +73,42 @@ entity IoPort {
   one root_port: PciDevice;
 
   /// DMA from the device, and to it.
-  gauge inbound_write_bandwidth: B/s;
-  gauge inbound_read_bandwidth: B/s;
+  counter inbound_write_bytes: B;
+  counter inbound_read_bytes: B;
+  gauge inbound_write_bandwidth: B/s = rate(inbound_write_bytes);
+  gauge inbound_read_bandwidth: B/s = rate(inbound_read_bytes);
+  /// Of up to a cache line each, so they are not packets.
+  counter inbound_write_requests: count;
+  counter inbound_read_requests: count;
   /// MMIO.
-  gauge outbound_write_bandwidth: B/s;
+  counter outbound_write_bytes: B;
+  counter outbound_write_requests: count;
+  counter outbound_read_requests: count;
+  gauge outbound_write_bandwidth: B/s = rate(outbound_write_bytes);
   gauge outbound_read_bandwidth: B/s;
   gauge iotlb_hit_rate: 1/s;
   gauge iotlb_miss_rate: 1/s;
   gauge iotlb_lookup_rate: 1/s = iotlb_hit_rate + iotlb_miss_rate;
+
+  /// It saw far less than the disks behind it moved, so its counts are not theirs.
+  derived undercounts: bool = inbound_write_bandwidth + inbound_read_bandwidth
+    < 50% * sum_known(d.bandwidth where d in pci.served) - 1 MB/s ?? false;
+  summary: "{% if undercounts %}The counters of port {{ id }} saw far less than its disks moved, and are not used.{% endif %}";
+}
+
+/// A function that touches a device's registers. Its counts are estimated from samples.
+entity MmioSite {
+  one device: PciDevice;
+  fact function: text;
+  counter reads: count;
+  counter writes: count;
 }
 
 /// Payload on a link while a job ran: counted at the root port, or else what its disks moved.
 function to_host(PciDevice l, Job j) =
-  sum(p.inbound_write_bandwidth where p in l.meters) ?? sum_known(read_bandwidth(d, j) where d in l.served);
+  sum(p.inbound_write_bandwidth where p in l.meters with not p.undercounts) ?? sum_known(read_bandwidth(d, j) where d in l.served);
 function to_device(PciDevice l, Job j) =
-  sum(p.inbound_read_bandwidth where p in l.meters) ?? sum_known(write_bandwidth(d, j) where d in l.served);
+  sum(p.inbound_read_bandwidth where p in l.meters with not p.undercounts) ?? sum_known(write_bandwidth(d, j) where d in l.served);
 /// The same, over the busy part of the run.
 function busy_to_host(PciDevice l, Job j) = when_busy(to_host(l, j));
 function busy_to_device(PciDevice l, Job j) = when_busy(to_device(l, j));

@@ -9,6 +9,24 @@ entity Host {
   fact virtual: bool;
   fact cpus: count;
   fact page_size: B = 4 KiB;
+  /// The settings that make two servers differ.
+  fact product: text;
+  fact firmware: text;
+  fact microcode: text;
+  fact governor: text;
+  fact c_states: text;
+  fact smt: text;
+  fact aspm_policy: text;
+  /// `off`, or the kinds of domain in use: `identity` is passthrough.
+  fact iommu_mode: text;
+  fact transparent_huge_pages: text;
+  fact huge_page_memory: B;
+  /// Those with a module in them.
+  fact memory_channels: count;
+  /// The ways of L3 that DMA writes may take.
+  fact ddio_ways: count;
+  /// Top-down slots a cycle, where the CPU does not count them.
+  fact pipeline_width: count;
   /// Time in which some task waited (pressure stall information).
   counter cpu_stall_time: s;
   counter io_stall_time: s;
@@ -48,7 +66,7 @@ entity Host {
   derived mmio_read_rate: 1/s = sum_known(rate(s.mmio_reads) where s in Socket and not s.is_total)
     ?? sum_known(rate(s.mmio_reads) where s in Socket);
   derived mmio_write_rate: 1/s = sum_known(rate(s.mmio_writes) where s in Socket and not s.is_total)
-    ?? sum_known(rate(s.mmio_writes) where s in Socket);
+    ?? sum_known(rate(s.mmio_writes) where s in Socket) ?? sum_known(rate(l.doorbell_writes) where l in PciDevice);
   derived mmio_read_bandwidth: B/s = sum_known(s.mmio_read_bandwidth where s in Socket and not s.is_total)
     ?? sum_known(s.mmio_read_bandwidth where s in Socket);
   derived mmio_write_bandwidth: B/s = sum_known(s.mmio_write_bandwidth where s in Socket and not s.is_total)
@@ -80,6 +98,20 @@ entity Socket {
   /// Reads of its memory from its own cores, and from another socket's.
   counter local_reads: count;
   counter remote_reads: count;
+
+  /// Its cores' loads that missed L3: how many, and how many were waiting, summed over `uncore_cycles`.
+  counter miss_requests: count;
+  counter miss_occupancy: count;
+  counter uncore_cycles: cycles;
+  gauge requests_in_flight: count = miss_occupancy / uncore_cycles;
+  /// It leaves out the trip between the core and L3.
+  gauge miss_latency: ns = requests_in_flight / rate(miss_requests);
+
+  counter iotlb_hits: count;
+  counter iotlb_misses: count;
+  counter iotlb_lookups: count = iotlb_hits + iotlb_misses;
+  gauge iotlb_miss_rate: 1/s = rate(iotlb_misses) ?? sum_known(p.iotlb_miss_rate where p in ports);
+  gauge iotlb_lookup_rate: 1/s = rate(iotlb_lookups) ?? sum_known(p.iotlb_lookup_rate where p in ports);
 
   /// DMA in cache lines: reads, full-line writes and partial ones, and those that missed L3.
   counter inbound_read_hits: count;
@@ -121,6 +153,20 @@ entity Socket {
   """;
 }
 
+/// What a socket sends over one UPI link.
+entity SocketLink {
+  one socket: Socket inverse many socket_links;
+
+  counter cycles: cycles;
+  /// Nine slots carry a cache line.
+  counter data_slots: count;
+  counter other_slots: count;
+  gauge bandwidth: B/s = rate(data_slots) * CACHE_LINE / 9;
+  derived slots_used: ratio = (data_slots + other_slots) / 3 / (cycles * 5 / 6);
+  /// The formula holds for a clock of an eighth of 9.6 to 24 GT/s.
+  gauge utilization: ratio = if rate(cycles) >= 1.1 GHz and rate(cycles) <= 3.2 GHz and slots_used <= 110% then slots_used else unknown;
+}
+
 /// A NUMA node.
 entity Node {
   one socket: Socket inverse many nodes;
@@ -151,6 +197,11 @@ entity Cpu {
   gauge usable: ratio;
   counter device_interrupts: count;
   fact busiest_interrupt: text;
+  /// How often, and for how long, heat slowed its core and its package.
+  counter core_throttles: count;
+  counter package_throttles: count;
+  counter core_throttled_time: s;
+  counter package_throttled_time: s;
 
   derived busy: ratio = 1 - rate(idle_time + iowait_time);
 }

@@ -102,18 +102,31 @@ entity Cores {
   counter node_loads: count;
 
   /// Top-down, as slots and as shares.
-  counter slots: count;
+  counter slots: count = cycles * host.pipeline_width;
+  counter issued_slots: count;
+  counter recovery_cycles: cycles;
   counter retiring_slots: count;
-  counter bad_speculation_slots: count;
+  counter bad_speculation_slots: count = issued_slots - retiring_slots + (recovery_cycles ?? 0) * host.pipeline_width;
   counter frontend_slots: count;
-  counter backend_slots: count;
+  counter backend_slots: count = slots - frontend_slots - retiring_slots - bad_speculation_slots;
+  /// Arm counts stalls in cycles.
+  counter frontend_stall_cycles: cycles;
+  counter backend_stall_cycles: cycles;
   counter memory_slots: count;
   gauge retiring: ratio = retiring_slots / slots;
   gauge bad_speculation: ratio = bad_speculation_slots / slots;
-  gauge frontend_bound: ratio = frontend_slots / slots;
-  gauge backend_bound: ratio = backend_slots / slots;
+  gauge frontend_bound: ratio = frontend_slots / slots ?? frontend_stall_cycles / cycles;
+  gauge backend_bound: ratio = backend_slots / slots ?? backend_stall_cycles / cycles;
   gauge memory_bound: ratio = memory_slots / slots;
   gauge dram_bound: ratio = l3_miss_stall_cycles / cycles;
+
+  /// Floating-point instructions, by how many operations each does.
+  counter fp_by_1: count;
+  counter fp_by_2: count;
+  counter fp_by_4: count;
+  counter fp_by_8: count;
+  counter fp_by_16: count;
+  counter flops: count = fp_by_1 + 2 * fp_by_2 + 4 * fp_by_4 + 8 * fp_by_8 + 16 * fp_by_16;
 
   gauge ipc: count = instructions / cycles;
   /// Time that the cores were not halted.

@@ -17,6 +17,8 @@ entity Experiment {
   one workload: Workload inverse one experiment;
   /// The disks that the measured command had files open on.
   many disks: Disk;
+  /// The devices that it drives itself, through VFIO or UIO. An NVMe drive among them is a disk too.
+  many devices: PciDevice;
 
   /// The measured command line.
   fact command: text;

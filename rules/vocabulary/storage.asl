@@ -129,6 +129,9 @@ entity Disk {
   /// The share of the time with a request in flight. It says nothing of how full an SSD is.
   gauge utilization: ratio = rate(busy_time);
   counter busy_time: s;
+  /// How often, and for how long, heat slowed it.
+  counter throttles: count;
+  counter throttled_time: s;
 
   gauge read_iops: IOPS = rate(reads);
   gauge write_iops: IOPS = rate(writes);

@@ -10,7 +10,7 @@ use clap::Args;
 use super::options::{Format, time};
 use super::{Failure, Status};
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Measuring")]
 pub struct LiveOptions {
     /// Measure this running process and its descendants
@@ -25,12 +25,49 @@ pub struct LiveOptions {
     /// Time between samples [default: 100ms, growing to 1s in a long run]
     #[arg(long, value_name = "TIME", value_parser = time)]
     interval: Option<Duration>,
+    #[command(flatten)]
+    events: EventOptions,
+    /// Count NVMe doorbell writes with hardware breakpoints; needs root, and slows each I/O
+    #[arg(long)]
+    doorbells: bool,
     /// The command to run and measure
     #[arg(last = true, value_name = "COMMAND")]
     pub command: Vec<OsString>,
 }
 
+#[derive(Args, Default)]
+pub struct EventOptions {
+    /// Count a raw hardware event too: misses=uncore_cha/event=0x35,umask=0xc817fe01/; repeatable
+    #[arg(long, value_name = "NAME=PMU/TERMS/")]
+    event: Vec<String>,
+    /// Add a table of hardware events, for another CPU; repeatable
+    #[arg(long, value_name = "FILE")]
+    counters: Vec<PathBuf>,
+}
+
+#[cfg(target_os = "linux")]
+impl EventOptions {
+    pub fn tables(&self) -> Result<crate::record::Tables, Failure> {
+        crate::record::Tables::load(&self.counters, &self.event).map_err(
+            |error: crate::record::TableError| {
+                Failure::usage(
+                    error.to_string(),
+                    "docs/counters.md gives the form of events and tables",
+                )
+            },
+        )
+    }
+}
+
 impl LiveOptions {
+    /// The shortest recording of this machine.
+    pub fn glance() -> Result<Vec<u8>, Failure> {
+        let mut recording = Vec::new();
+        Self { duration: Some(Duration::from_millis(1)), ..Self::default() }
+            .record(&mut recording, Format::Text)?;
+        Ok(recording)
+    }
+
     pub fn names_a_target(&self) -> bool {
         !self.command.is_empty()
             || self.pid.is_some()
@@ -53,18 +90,28 @@ impl LiveOptions {
             _ => Target::Command { words: self.command.clone(), output },
         };
         let duration = self.duration.or(self.command.is_empty().then_some(DEFAULT_DURATION));
-        let status =
-            record(&Plan { target, interval: self.interval, duration }, sink).map_err(|error| {
-                let help = match error {
-                    RecordError::Spawn { .. } => "check its name and your PATH",
-                    RecordError::NoProcess { .. } => "find its id with pgrep",
-                    RecordError::NoCgroup { .. } => {
-                        "give its folder under /sys/fs/cgroup, or its name in /proc/PID/cgroup"
-                    }
-                    RecordError::Write(_) => "free some space; what was written so far can be read",
-                };
-                Failure::usage(error.to_string(), help)
-            })?;
+        let status = record(
+            &Plan {
+                target,
+                interval: self.interval,
+                duration,
+                tables: self.events.tables()?,
+                doorbells: self.doorbells,
+            },
+            sink,
+        )
+        .map_err(|error| {
+            let help = match error {
+                RecordError::Spawn { .. } => "check its name and your PATH",
+                RecordError::NoProcess { .. } => "find its id with pgrep",
+                RecordError::NoCgroup { .. } => {
+                    "give its folder under /sys/fs/cgroup, or its name in /proc/PID/cgroup"
+                }
+                RecordError::Doorbells(_) => "see xio doctor, or leave out --doorbells",
+                RecordError::Write(_) => "free some space; what was written so far can be read",
+            };
+            Failure::usage(error.to_string(), help)
+        })?;
         Ok(if self.command.is_empty() || status.is_some_and(|status| status.success()) {
             Status::Done
         } else {

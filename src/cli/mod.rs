@@ -2,6 +2,7 @@
 
 mod config;
 mod diagnose;
+mod doctor;
 mod eval;
 mod explain;
 mod gate;
@@ -10,6 +11,7 @@ mod metrics;
 mod options;
 mod record;
 mod rules;
+mod topology;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -37,7 +39,7 @@ Exit status: 0 done, 1 the gate or a rule test failed, 2 bad usage, input or rul
 #[derive(Subcommand)]
 enum Command {
     /// Rank the bottlenecks of a command, of saved files, or of this machine
-    Diagnose(diagnose::Arguments),
+    Diagnose(Box<diagnose::Arguments>),
     /// Save a recording, to diagnose later or elsewhere
     Record(record::Arguments),
     /// Show what was read from the inputs
@@ -46,6 +48,10 @@ enum Command {
     Explain(explain::Arguments),
     /// Give the value of one expression
     Eval(eval::Arguments),
+    /// Say what can be measured here, and what would allow the rest
+    Doctor(doctor::Arguments),
+    /// Show the sockets, nodes, PCIe links and disks
+    Topology(topology::Arguments),
     /// List, show, write, check and test rules
     #[command(subcommand)]
     Rules(rules::Command),
@@ -87,6 +93,8 @@ pub fn main() -> ExitCode {
         Command::Metrics(arguments) => metrics::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Eval(arguments) => eval::run(&arguments),
+        Command::Doctor(arguments) => doctor::run(&arguments),
+        Command::Topology(arguments) => topology::run(&arguments),
         Command::Rules(command) => rules::run(&command),
     };
     let status = outcome.unwrap_or_else(|failure| {

@@ -15,6 +15,7 @@ mod rank;
 mod rule_test;
 mod sites;
 mod timeline;
+mod topology;
 
 pub use catalogue::{constants_of, needs_of};
 pub use diagnosis::{
@@ -25,6 +26,7 @@ pub use eval::{MAX_STEPS, MISSING_BASELINE, Overrides, TooCostly};
 pub use explain::{Answer, Depth, Explanation, Step};
 pub use metrics::{MetricRow, metrics};
 pub use rule_test::run_tests;
+pub use topology::{Vertex, topology};
 
 use std::rc::Rc;
 

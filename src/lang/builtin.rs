@@ -59,6 +59,10 @@ pub fn files(tests: Tests) -> impl Iterator<Item = SourceFile> {
         "host/lock_contention.asl",
         "host/memory_pressure.asl",
         "host/page_fault_overhead.asl",
+        "uncore/iommu_misses.asl",
+        "uncore/interconnect_bound.asl",
+        "pcie/pcie_errors.asl",
+        "host/thermal_throttling.asl",
         "network/tcp_nagle_delay.asl",
         "network/tcp_retransmits.asl",
         "network/tcp_window_limited.asl",
@@ -91,8 +95,10 @@ mod tests {
     fn the_table_lists_every_file_in_rules() {
         let folders = fs::read_dir("rules").unwrap();
         let files = folders.flat_map(|folder| fs::read_dir(folder.unwrap().path()).unwrap());
-        let on_disk: BTreeSet<String> =
-            files.map(|file| file.unwrap().path().display().to_string()).collect();
+        let on_disk: BTreeSet<String> = files
+            .map(|file| file.unwrap().path().display().to_string())
+            .filter(|name| name.ends_with(".asl"))
+            .collect();
         assert_eq!(on_disk, super::files(super::Tests::Kept).map(|file| file.name).collect());
     }
 }

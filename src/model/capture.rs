@@ -26,6 +26,7 @@ pub mod kinds {
     pub const TEAM: &str = "team";
     pub const CGROUP: &str = "cgroup";
     pub const NEIGHBOR: &str = "neighbor";
+    pub const MMIO_SITE: &str = "mmio_site";
     pub const CONNECTION: &str = "connection";
 }
 

@@ -54,7 +54,7 @@ impl Cgroups {
             .collect();
         for group in memberships
             .iter()
-            .flat_map(|membership| cgroup::groups(sources.root, &self.mounts, membership))
+            .flat_map(|membership| cgroup::groups(&sources.root, &self.mounts, membership))
         {
             self.groups.entry(group).or_default();
         }

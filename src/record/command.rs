@@ -28,14 +28,21 @@ pub struct Ended {
 }
 
 impl Running {
-    pub fn spawn(words: &[OsString], echo: Echo) -> Result<Self, RecordError> {
+    /// It gets the limit on open files that xio was started with.
+    pub fn spawn(
+        words: &[OsString],
+        echo: Echo,
+        open_files: rustix::process::Rlimit,
+    ) -> Result<Self, RecordError> {
         let (program, arguments) = words
             .split_first()
             .map_or((OsString::new(), words), |(program, rest)| (program.clone(), rest));
         let failed =
             |cause| RecordError::Spawn { program: program.to_string_lossy().into_owned(), cause };
         let mut output = Output::before(words);
-        let mut child = Command::new(&program)
+        let mut command = Command::new(&program);
+        super::perf::limit_descriptors(&mut command, open_files);
+        let mut child = command
             .args(arguments)
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())

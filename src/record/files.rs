@@ -7,9 +7,9 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use rustix::fs::{major, minor};
 
 use super::Sources;
-use crate::import::linux::mounts;
 use crate::import::linux::task::TaskId;
-use crate::model::{Capture, EntityKey, kinds};
+use crate::import::linux::{bars, mounts};
+use crate::model::{Capture, EntityKey, PciAddress, kinds};
 
 /// Descriptors looked at in one sample, over all processes.
 const MAX_FILES: usize = 1024;
@@ -17,7 +17,10 @@ const MAX_FILES: usize = 1024;
 #[derive(Default)]
 pub struct Files {
     devices: BTreeSet<u64>,
+    characters: BTreeSet<u64>,
     pub disks: BTreeSet<String>,
+    /// Through VFIO or UIO.
+    pub held: Vec<PciAddress>,
     /// By inode, the process that has each open.
     pub sockets: BTreeMap<u64, u32>,
     /// The last survey took in every descriptor of every process.
@@ -40,10 +43,29 @@ impl Files {
         self.complete = are_all && descriptors.next().is_none();
     }
 
+    fn hold(&mut self, device: PciAddress, sources: &Sources, facts: &mut Capture) {
+        if self.held.contains(&device) {
+            return;
+        }
+        self.held.push(device);
+        facts.link(&EntityKey::experiment(), "devices", &device.entity());
+        if bars::is_nvme(&sources.root, device) {
+            let disk = EntityKey::new(kinds::DISK, device.entity().key);
+            facts.link(&disk, "pci", &device.entity());
+            facts.link(&EntityKey::experiment(), "disks", &disk);
+        }
+    }
+
     pub fn note(&mut self, task: TaskId, descriptor: u64, sources: &Sources, facts: &mut Capture) {
         let Ok(file) = fs::metadata(sources.proc.descriptor(task, descriptor)) else { return };
         if file.file_type().is_socket() {
             self.sockets.insert(file.ino(), task.pid);
+        }
+        if file.file_type().is_char_device() && self.characters.insert(file.rdev()) {
+            let path = fs::read_link(sources.proc.descriptor(task, descriptor)).unwrap_or_default();
+            bars::behind(&sources.root, &path)
+                .into_iter()
+                .for_each(|device| self.hold(device, sources, facts));
         }
         if !(file.is_file() || file.file_type().is_block_device())
             || !self.devices.insert(device(&file))

@@ -13,7 +13,7 @@ const LIST_INTERRUPTS_FROM: f64 = 0.1;
 
 pub struct Machine {
     /// The disks worth sampling.
-    disks: HashSet<String>,
+    pub disks: HashSet<String>,
     interrupt_ticks: HashMap<u32, u64>,
     lists_interrupts: bool,
     /// For each CPU and interrupt, its count when it was last listed.

@@ -2,9 +2,13 @@
 
 mod cgroups;
 mod command;
+mod counters;
+mod doctor;
 mod events;
 mod files;
+mod health;
 mod machine;
+mod mmio;
 mod neighbours;
 mod output;
 mod pace;
@@ -24,14 +28,19 @@ use std::time::{Duration, Instant};
 
 use rustix::time::{ClockId, clock_gettime};
 
-use crate::import::linux::cgroup;
 use crate::import::linux::procfs::Procfs;
 use crate::import::linux::sysfs::Sysfs;
+use crate::import::linux::{cgroup, settings};
 use crate::model::{EntityKey, kinds};
 use cgroups::Cgroups;
 use command::Running;
+use counters::{Counters, Linux, Obstacle};
+pub use counters::{TableError, Tables};
+pub use doctor::examine;
 use events::{Event, Events};
+use health::Health;
 use machine::Machine;
+use mmio::Mmio;
 use neighbours::Neighbours;
 use pace::Pace;
 use perf::Scope;
@@ -63,6 +72,9 @@ pub struct Plan {
     pub interval: Option<Duration>,
     /// Sampling stops after this. A command is never stopped.
     pub duration: Option<Duration>,
+    pub tables: Tables,
+    /// Whether to count NVMe doorbells with breakpoints, which slows each I/O.
+    pub doorbells: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -73,6 +85,8 @@ pub enum RecordError {
     NoProcess { pid: u32 },
     #[error("there is no cgroup {}", path.display())]
     NoCgroup { path: PathBuf },
+    #[error("cannot count doorbells: {0}")]
+    Doorbells(String),
     #[error("cannot write the recording: {0}")]
     Write(#[from] io::Error),
 }
@@ -80,11 +94,12 @@ pub enum RecordError {
 /// Records until the target ends, the duration passes or the user interrupts. Returns the command's status.
 pub fn record(plan: &Plan, mut file: impl Write) -> Result<Option<ExitStatus>, RecordError> {
     let events = Events::listen()?;
-    let mut recorder = Recorder::new(&plan.target, Sink::new(&mut file)?)?;
+    let open_files = perf::allow_many_descriptors();
+    let mut recorder = Recorder::new(plan, Sink::new(&mut file)?)?;
     recorder.sample(Duration::ZERO);
     recorder.end_sample()?;
     let mut running = match &plan.target {
-        Target::Command { words, output } => Some(Running::spawn(words, *output)?),
+        Target::Command { words, output } => Some(Running::spawn(words, *output, open_files)?),
         _ => None,
     };
     if let Some(running) = &running {
@@ -102,7 +117,10 @@ pub fn record(plan: &Plan, mut file: impl Write) -> Result<Option<ExitStatus>, R
         recorder.workload.add_final_io(pid, io, &recorder.sources, &mut recorder.sink);
     }
     recorder.end_sample()?;
-    let Recorder { mut sink, workload, sampled_at, .. } = recorder;
+    let Recorder { mut sink, workload, sampled_at, sources, hardware, health, mmio, .. } = recorder;
+    hardware.finish(&mut sink.facts);
+    health.finish(&sources, &mut sink.facts);
+    mmio.finish(&sources, &mut sink.facts);
     sink.facts.number(&EntityKey::experiment(), "recorded_time", sampled_at.as_secs_f64());
     sink.facts.flag(&EntityKey::experiment(), "finished", saw_the_end);
     sink.facts.notes.extend(ended.as_ref().and_then(|ended| ended.note()));
@@ -116,10 +134,17 @@ pub fn record(plan: &Plan, mut file: impl Write) -> Result<Option<ExitStatus>, R
 }
 
 struct Sources {
-    root: &'static Path,
+    root: PathBuf,
     proc: Procfs,
     sys: Sysfs,
     tick_seconds: f64,
+}
+
+impl Sources {
+    fn under(root: &Path) -> Self {
+        let tick_seconds = 1.0 / rustix::param::clock_ticks_per_second() as f64;
+        Self { root: root.into(), proc: Procfs::under(root), sys: Sysfs::under(root), tick_seconds }
+    }
 }
 
 /// The command with all its children, as one set of counters.
@@ -133,6 +158,9 @@ struct Recorder<'w> {
     machine: Machine,
     workload: Workload,
     counters: SoftCounters,
+    hardware: Counters<std::fs::File>,
+    health: Health,
+    mmio: Mmio,
     cgroups: Cgroups,
     connections: Connections,
     neighbours: Neighbours,
@@ -141,11 +169,8 @@ struct Recorder<'w> {
 }
 
 impl<'w> Recorder<'w> {
-    fn new(target: &Target, mut sink: Sink<'w>) -> Result<Self, RecordError> {
-        let root = Path::new("/");
-        let tick_seconds = 1.0 / rustix::param::clock_ticks_per_second() as f64;
-        let sources =
-            Sources { root, proc: Procfs::under(root), sys: Sysfs::under(root), tick_seconds };
+    fn new(plan: &Plan, mut sink: Sink<'w>) -> Result<Self, RecordError> {
+        let (target, sources) = (&plan.target, Sources::under(Path::new("/")));
         let (machine, cgroups) =
             (Machine::describe(&sources, &mut sink.facts), Cgroups::new(&sources));
         let (roots, pids, name) = match target {
@@ -181,7 +206,43 @@ impl<'w> Recorder<'w> {
         scopes.extend(matches!(target, Target::Command { .. }).then_some(Scope::NextCommand));
         let mut workload = Workload::new(roots, &scopes, &sources, &mut sink);
         pids.into_iter().for_each(|pid| workload.adopt(pid, &sources, &mut sink, Duration::ZERO));
+
+        let (platform, sets) = plan.tables.of(&settings::cpu_id(&sources.root));
+        let (platform, cpus) = (
+            platform.unwrap_or_default(),
+            Vec::from_iter(sources.proc.cpu_ticks().into_iter().map(|(cpu, _)| cpu)),
+        );
+        let mut mmio = Mmio::open(&platform, &cpus, &sources);
+        if plan.doorbells {
+            mmio.watch_doorbells(&cpus, &sources).map_err(RecordError::Doorbells)?;
+        }
+        let threads: Vec<(Scope, Option<u32>)> = match target {
+            Target::Machine => cpus.iter().map(|&cpu| (Scope::Machine, Some(cpu))).collect(),
+            _ => scopes.iter().map(|&scope| (scope, None)).collect(),
+        };
+        let hardware = Counters::open(
+            &mut Linux,
+            counters::Plan::new(&sets, &platform, &sources, &mut sink.facts),
+            &threads,
+        );
+        for set in sets.iter().filter(|set| set.is_asked_for) {
+            let silent = hardware
+                .obstacles
+                .get(&set.gives)
+                .filter(|why| matches!(why, Obstacle::NoPmu(_) | Obstacle::Refused));
+            sink.facts.notes.extend(silent.map(|_| {
+                format!("Not counted: {}. `xio doctor --event ...` says why.", set.gives)
+            }));
+        }
         Ok(Self {
+            hardware,
+            mmio,
+            health: Health::new(
+                machine.disks.iter().cloned().collect(),
+                &platform,
+                &sources,
+                &mut sink.facts,
+            ),
             counters: SoftCounters::open(&scopes),
             connections: Connections::default(),
             neighbours: Neighbours::default(),
@@ -200,6 +261,9 @@ impl<'w> Recorder<'w> {
         let interval = now - std::mem::replace(&mut self.sampled_at, now);
         self.machine.sample(sources, sink, interval);
         self.counters.sample(sink);
+        self.hardware.sample(sink, interval);
+        self.health.sample(now, sources, &mut sink.facts);
+        self.mmio.sample(&workload.files.held, sources, sink);
         workload.sample(sources, sink, now, interval);
         let pids = workload.active_pids();
         workload.files.survey(&pids, pids.len() == workload.len(), sources, &mut sink.facts);

@@ -4,12 +4,14 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::FromRawFd;
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::process::CommandExt;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use perf_event_open_sys::bindings::{self as sys, perf_event_attr};
 use rustix::mm::{MapFlags, ProtFlags, mmap, munmap};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -27,19 +29,47 @@ pub enum Modes {
 }
 
 pub fn software_event(event: sys::perf_sw_ids, modes: Modes) -> perf_event_attr {
+    self::event(sys::PERF_TYPE_SOFTWARE, [event.into(), 0, 0], modes)
+}
+
+pub fn event(kind: u32, [config, config1, config2]: [u64; 3], modes: Modes) -> perf_event_attr {
     let mut attributes = perf_event_attr {
-        type_: sys::PERF_TYPE_SOFTWARE,
-        config: event.into(),
+        type_: kind,
+        config,
         size: size_of::<perf_event_attr>() as u32,
         ..Default::default()
     };
+    attributes.__bindgen_anon_3.config1 = config1;
+    attributes.__bindgen_anon_4.config2 = config2;
     attributes.set_exclude_kernel((modes == Modes::UserOnly).into());
     attributes.set_exclude_hv((modes == Modes::UserOnly).into());
     attributes
 }
 
 /// Without a CPU, it counts on all of them.
-pub fn open(mut attributes: perf_event_attr, scope: Scope, cpu: Option<u32>) -> io::Result<File> {
+pub fn open(attributes: perf_event_attr, scope: Scope, cpu: Option<u32>) -> io::Result<File> {
+    open_in_group(attributes, scope, cpu, None)
+}
+
+/// Raises the limit on open files as far as it goes, and returns what it was.
+pub fn allow_many_descriptors() -> Rlimit {
+    let limit = getrlimit(Resource::Nofile);
+    // Without it, the events that do not fit are reported.
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
+    limit
+}
+
+pub fn limit_descriptors(command: &mut std::process::Command, limit: Rlimit) {
+    // SAFETY: the closure makes one system call, and allocates nothing.
+    unsafe { command.pre_exec(move || Ok(setrlimit(Resource::Nofile, limit)?)) };
+}
+
+pub fn open_in_group(
+    mut attributes: perf_event_attr,
+    scope: Scope,
+    cpu: Option<u32>,
+    leader: Option<&File>,
+) -> io::Result<File> {
     attributes.set_inherit((scope != Scope::Machine).into());
     attributes.set_disabled((scope == Scope::NextCommand).into());
     attributes.set_enable_on_exec((scope == Scope::NextCommand).into());
@@ -55,7 +85,7 @@ pub fn open(mut attributes: perf_event_attr, scope: Scope, cpu: Option<u32>) -> 
             &mut attributes,
             thread,
             cpu,
-            -1,
+            leader.map_or(-1, File::as_raw_fd),
             sys::PERF_FLAG_FD_CLOEXEC.into(),
         )
     };
@@ -87,7 +117,6 @@ impl Ring {
 
     /// Sends the records of another event on the same CPU here.
     pub fn join(&mut self, event: File) -> io::Result<()> {
-        use std::os::fd::AsRawFd;
         // SAFETY: both are open perf events, and the request takes no pointer.
         if unsafe {
             perf_event_open_sys::ioctls::SET_OUTPUT(event.as_raw_fd(), self.events[0].as_raw_fd())
@@ -132,4 +161,10 @@ impl Drop for Ring {
         let _ =
             unsafe { munmap(self.header.as_ptr().cast(), self.size + rustix::param::page_size()) };
     }
+}
+
+#[cfg(test)]
+pub fn config1(attributes: &perf_event_attr) -> u64 {
+    // SAFETY: every member of the union is a u64.
+    unsafe { attributes.__bindgen_anon_3.config1 }
 }

@@ -14,14 +14,14 @@ pub struct Sink<'w> {
     pub writer: Writer<&'w mut dyn Write>,
     /// Written with the next sample.
     pub facts: Capture,
-    series: HashMap<EntityKey, Vec<(Box<str>, SeriesId)>>,
+    series: HashMap<EntityKey, Vec<(Box<str>, SeriesKind, SeriesId)>>,
 }
 
 /// The series of one entity.
 pub struct Row<'s, 'w> {
     writer: &'s mut Writer<&'w mut dyn Write>,
     entity: &'s EntityKey,
-    series: &'s mut Vec<(Box<str>, SeriesId)>,
+    series: &'s mut Vec<(Box<str>, SeriesKind, SeriesId)>,
 }
 
 impl<'w> Sink<'w> {
@@ -56,10 +56,14 @@ impl<'w> Sink<'w> {
 
 impl Row<'_, '_> {
     fn put(&mut self, name: &str, kind: SeriesKind, value: u64, scale: f64) -> &mut Self {
-        let known = self.series.iter().find(|(known, _)| **known == *name).map(|&(_, id)| id);
+        let known = self
+            .series
+            .iter()
+            .find(|known| known.1 == kind && *known.0 == *name)
+            .map(|known| known.2);
         let id = known.unwrap_or_else(|| {
             let id = self.writer.declare(self.entity, name, kind, scale);
-            self.series.push((name.into(), id));
+            self.series.push((name.into(), kind, id));
             id
         });
         self.writer.put(id, value);
@@ -78,6 +82,15 @@ impl Row<'_, '_> {
 
     pub fn time(&mut self, name: &str, value: Duration) -> &mut Self {
         self.tally(name, value.as_micros() as u64, MICROSECOND)
+    }
+
+    /// A hardware event's count in this interval, and the share of it that was counted.
+    pub fn event(&mut self, name: &str, count: u64, counted: Option<f64>) {
+        const STEPS: f64 = 50.0;
+        self.put(name, SeriesKind::Event, count, 1.0);
+        if let Some(share) = counted {
+            self.put(name, SeriesKind::Counted, (share * STEPS).round() as u64, 1.0 / STEPS);
+        }
     }
 
     pub fn gauge(&mut self, name: &str, value: u64, scale: f64) -> &mut Self {

@@ -245,6 +245,6 @@ impl Report {
 }
 
 /// These types hold no map and no fallible field, so they always serialise.
-pub(super) fn pretty(value: &impl Serialize) -> String {
+pub fn pretty(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
 }

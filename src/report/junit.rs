@@ -33,7 +33,7 @@ impl Report {
     /// Without `--fail-on`, a finding fails its case from `medium` on.
     pub(crate) fn junit(&self, pages: &Pages) -> Result<String, RenderError> {
         let checks = || self.gate.iter().flat_map(|gate| &gate.checks);
-        let is_gated = checks().any(|check| check.name.starts_with("--fail-on"));
+        let is_gated = self.gate.is_some();
         let case = |class: &str, name: String, outcome, message: &str, details: String| TestCase {
             class: format!("xio.{class}"),
             name,

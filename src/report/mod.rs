@@ -14,6 +14,7 @@ mod text;
 use minijinja::{Environment, ErrorKind, UndefinedBehavior};
 
 pub use explanation::{Explained, answers_json, answers_text};
+pub use json::pretty;
 pub use json::{
     Evidence, Finding, Interval, Limit, NotChecked, Novelty, Passed, Report, Site, Subject, Value,
 };

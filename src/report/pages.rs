@@ -32,6 +32,9 @@ pages! {
     RULE_TESTS: "rule_tests.txt",
     VOCABULARY: "vocabulary.txt",
     VOCABULARY_CATALOGUE: "vocabulary.md",
+    DOCTOR: "doctor.txt",
+    TOPOLOGY: "topology.txt",
+    TOPOLOGY_GRAPH: "topology.dot",
     STARTER_ASL: "starter.asl",
     STARTER_YAML: "starter.yaml",
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::codec::Decoder;
 use super::{MAGIC, SeriesKind, VERSION, fact, frame, stacks};
-use crate::model::{Axis, Capture, Data, EntityKey, Reading, Span, Stacks, Timed};
+use crate::model::{Axis, Capture, Data, EntityKey, Reading, Scale, Span, Stacks, Timed, Unit};
 
 /// Values and gaps in one recording: 4 GiB of them.
 const MAX_VALUES: usize = 1 << 29;
@@ -44,7 +44,7 @@ pub fn read(bytes: &[u8]) -> Result<Recording, StoreError> {
     if version == 0 || version > VERSION {
         return Err(StoreError::Version { version });
     }
-    let mut reader = Reader { capture: Capture::new("xio"), ..Reader::default() };
+    let mut reader = Reader { capture: Capture::new("perf"), ..Reader::default() };
     loop {
         let offset = bytes.len() - file.0.len();
         match next_frame(&mut file) {
@@ -162,8 +162,14 @@ impl Reader {
 
     fn declaration(&mut self, from: &mut Decoder<'_>) -> Option<()> {
         let (entity, name) = (from.entity()?, from.text()?);
-        let kind = *[SeriesKind::Counter, SeriesKind::CounterFromZero, SeriesKind::Gauge]
-            .get(from.index()?)?;
+        let kind = *[
+            SeriesKind::Counter,
+            SeriesKind::CounterFromZero,
+            SeriesKind::Gauge,
+            SeriesKind::Event,
+            SeriesKind::Counted,
+        ]
+        .get(from.index()?)?;
         self.series.push(Series {
             entity,
             name,
@@ -206,14 +212,29 @@ impl Reader {
 
     fn finish(mut self) -> Recording {
         let axis = Axis::new(self.times);
+        let mut counted = HashMap::new();
         // A fact about a counter is its exact total, written when its samples stop short of the end.
         for series in self.series.into_iter().filter(|series| {
             !self.facts.contains_key(&(series.entity.clone(), series.name.clone()))
         }) {
-            let timed = Timed::new(Arc::clone(&axis), series.first, series.values);
-            self.capture.readings.extend(
-                timed.map(|timed| Reading::new(&series.entity, &series.name, Data::Timed(timed))),
-            );
+            let Some(timed) = Timed::new(Arc::clone(&axis), series.first, series.values) else {
+                continue;
+            };
+            let reading = |timed| Reading::new(&series.entity, &series.name, Data::Timed(timed));
+            match series.kind {
+                SeriesKind::Counted => {
+                    counted.insert((series.entity, series.name), timed.mean(Span::ALL));
+                }
+                SeriesKind::Event => self
+                    .capture
+                    .events
+                    .push(Reading { scale: Scale::Stated(Unit::PLAIN), ..reading(timed) }),
+                _ => self.capture.readings.push(reading(timed)),
+            }
+        }
+        for event in &mut self.capture.events {
+            let share = counted.get(&(event.entity.clone(), event.name.clone()));
+            event.quality.counted = share.map_or(1.0, |share| share.min(1.0));
         }
         self.capture.stacks = Some(Arc::new(self.stacks));
         Recording { capture: self.capture, outputs: self.outputs }
@@ -227,7 +248,8 @@ impl Series {
         let previous = self.seen_at.replace(sample);
         let Some(interval) = sample.checked_sub(1) else { return };
         let value = match (self.kind, previous) {
-            (SeriesKind::Gauge, _) | (SeriesKind::CounterFromZero, None) => self.raw as f64,
+            (SeriesKind::Gauge | SeriesKind::Event | SeriesKind::Counted, _)
+            | (SeriesKind::CounterFromZero, None) => self.raw as f64,
             (_, Some(previous)) if previous == interval && change >= 0 => change as f64,
             _ => return,
         };

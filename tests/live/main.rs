@@ -151,3 +151,24 @@ fn the_example_pipelines_pass_the_same_job_and_fail_one_at_half_the_speed() {
         }
     }
 }
+
+#[test]
+fn a_recorder_that_is_killed_or_out_of_disk_leaves_its_whole_samples() {
+    let folder = Folder::with(&[]);
+    let record = "xio record --interval 10ms --duration 60s -o";
+    shell(folder.path(), &format!("{record} killed.xio & sleep 2; kill -KILL $!")).exits(0);
+    let small = format!(
+        "mount -t tmpfs -o size=96k none small; ! {record} small/run.xio; cp small/run.xio full.xio"
+    );
+    shell(folder.path(), &format!("mkdir small; unshare -m sh -ec '{small}'"))
+        .exits(0)
+        .says("No space left");
+    for file in ["killed.xio", "full.xio"] {
+        let listing = folder
+            .xio(&format!("metrics {file} --format json"))
+            .exits(0)
+            .says("are whole and were used")
+            .json();
+        assert!(listing.metric("experiment", "recorded_time") > 0.0);
+    }
+}

@@ -8,6 +8,7 @@ mod cli;
 mod docs;
 mod engine;
 mod gate;
+mod hardware;
 mod importers;
 mod language;
 mod phases;
@@ -17,6 +18,8 @@ mod recording;
 mod refusals;
 mod robustness;
 mod scoreboard;
+#[path = "../support/server.rs"]
+mod server;
 mod store;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,5 +1,8 @@
 //! Real files from other machines, read in place from `../shared`. Fails if they are not there.
 
+mod encodings;
+#[path = "../support/server.rs"]
+mod server;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -1,8 +1,11 @@
 //! procfs and sysfs, read under any root directory. A file that is absent or unreadable gives nothing.
 
+pub mod bars;
 pub mod cgroup;
 pub mod mounts;
+pub mod pmu;
 pub mod procfs;
+pub mod settings;
 pub mod sysfs;
 pub mod task;
 #[cfg(test)]
@@ -43,7 +46,7 @@ fn numbered_entries(path: impl AsRef<Path>, prefix: &str) -> Vec<u32> {
 }
 
 /// `0-3,8`.
-fn cpu_list(text: &str) -> Vec<u32> {
+pub fn cpu_list(text: &str) -> Vec<u32> {
     let range = |part: &str| {
         let (first, last) = part.split_once('-').unwrap_or((part, part));
         Some(

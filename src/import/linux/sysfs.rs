@@ -77,6 +77,36 @@ impl Sysfs {
         );
     }
 
+    pub fn socket_of(&self, cpu: u32) -> Option<String> {
+        read(self.0.join(format!("devices/system/cpu/cpu{cpu}/topology/physical_package_id")))
+    }
+
+    /// The bridges on a root bus that have a function under them, with their device numbers.
+    pub fn occupied_ports(&self, bus: &str) -> Vec<(u8, EntityKey)> {
+        let folder = self.0.join(format!("devices/pci{bus}"));
+        let port = |name: String| {
+            list(folder.join(&name)).iter().find_map(|child| PciAddress::parse(child))?;
+            let number =
+                u8::from_str_radix(name.rsplit(':').next()?.split('.').next()?, 16).ok()?;
+            Some((number, PciAddress::parse(&name)?.entity())).filter(|_| number < 32)
+        };
+        list(&folder).into_iter().filter_map(port).collect()
+    }
+
+    /// An idle device may have slowed its link.
+    pub fn add_link_states(&self, capture: &mut Capture) {
+        let devices = self.0.join("bus/pci/devices");
+        for name in list(&devices) {
+            let LinkState { speed, width } = link(&devices.join(&name), "current");
+            if let Some(address) =
+                PciAddress::parse(&name).filter(|_| speed.is_some() && width > Some(0.0))
+            {
+                capture.number(&address.entity(), "link_speed", speed);
+                capture.number(&address.entity(), "link_width", width);
+            }
+        }
+    }
+
     /// Adds the disks that have no other under them, and returns their names.
     pub fn add_disks(&self, capture: &mut Capture) -> Vec<String> {
         let mut names = list(self.0.join("block"));
@@ -141,22 +171,22 @@ fn pci_chain(path: &Path) -> Vec<PciAddress> {
     chain
 }
 
+fn link(path: &Path, prefix: &str) -> LinkState {
+    let number =
+        |name: &str| plain(read(path.join(format!("{prefix}_link_{name}")))?.split(' ').next()?);
+    LinkState { speed: number("speed").map(|speed| speed * 1e9), width: number("width") }
+}
+
 fn function(path: &Path) -> Function {
     let file = |name: &str| read(path.join(name));
-    let link = |prefix: &str| LinkState {
-        speed: file(&format!("{prefix}_link_speed"))
-            .and_then(|speed| plain(speed.split(' ').next()?))
-            .map(|speed| speed * 1e9),
-        width: file(&format!("{prefix}_link_width")).and_then(|width| plain(&width)),
-    };
     let chain = pci_chain(path);
     let class = file("class").and_then(|class| u16::from_str_radix(class.get(2..6)?, 16).ok());
     let mut function = Function {
         class,
         parent: chain.len().checked_sub(2).map(|index| chain[index]),
         virtual_function: path.join("physfn").exists(),
-        link: link("current"),
-        max_link: link("max"),
+        link: link(path, "current"),
+        max_link: link(path, "max"),
         numa_node: file("numa_node").and_then(|node| node.parse().ok()),
         ..Function::default()
     };

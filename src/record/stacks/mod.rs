@@ -12,7 +12,7 @@ use std::time::Duration;
 use indexmap::{IndexMap, IndexSet};
 
 pub use kernel::KernelMap;
-pub use sampler::{Event, Sampler, Trigger};
+pub use sampler::{Event, Fields, Sampler, Trigger};
 pub use space::{AddressSpace, Snapshot};
 
 use super::sink::Sink;

@@ -135,22 +135,22 @@ fn ring(trigger: Trigger, scopes: &[Scope], modes: Modes, cpu: u32) -> io::Resul
 }
 
 /// Reads a record as perf_event_open(2) lays it out.
-struct Fields<'b>(&'b [u8]);
+pub struct Fields<'b>(pub &'b [u8]);
 
 impl<'b> Fields<'b> {
     fn bytes(&mut self, length: usize) -> Option<&'b [u8]> {
         self.0.split_off(..length)
     }
 
-    fn half(&mut self) -> Option<u32> {
+    pub fn half(&mut self) -> Option<u32> {
         Some(u32::from_ne_bytes(self.bytes(4)?.try_into().ok()?))
     }
 
-    fn word(&mut self) -> Option<u64> {
+    pub fn word(&mut self) -> Option<u64> {
         Some(u64::from_ne_bytes(self.bytes(8)?.try_into().ok()?))
     }
 
-    fn record(&mut self) -> Option<(u32, Self)> {
+    pub fn record(&mut self) -> Option<(u32, Self)> {
         let (kind, rest) = (self.half()?, self.bytes(4)?);
         let size = usize::from(u16::from_ne_bytes([rest[2], rest[3]]));
         Some((kind, Self(self.bytes(size.checked_sub(8)?)?)))

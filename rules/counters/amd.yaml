@@ -61,8 +61,8 @@ groups:
   - { for: [zen3, zen4, zen5], pmu: cpu, gives: local and remote loads, events: {
       cycles: "event=0x76",
       instructions: "event=0xc0",
-      ls_any_fills_from_sys.dram_io_near: "event=0x44,umask=0x08",
-      ls_any_fills_from_sys.dram_io_far: "event=0x44,umask=0x40" } }
+      ls_dmnd_fills_from_sys.dram_io_near: "event=0x43,umask=0x08",
+      ls_dmnd_fills_from_sys.dram_io_far: "event=0x43,umask=0x40" } }
   - { for: [zen4, zen5], pmu: cpu, gives: top-down, events: {
       de_no_dispatch_per_slot.no_ops_from_frontend: "event=0x1a0,umask=0x01",
       de_no_dispatch_per_slot.backend_stalls: "event=0x1a0,umask=0x1e",

@@ -10,9 +10,7 @@ groups:
       ll_cache_miss_rd: "ll_cache_miss_rd" } }
   - { for: [neoverse], pmu: armv8_pmuv3, gives: top-down, events: {
       stall_frontend: "stall_frontend",
-      stall_backend: "stall_backend",
-      op_retired: "op_retired",
-      op_spec: "op_spec" } }
+      stall_backend: "stall_backend" } }
   - { for: [neoverse], pmu: arm_cmn, gives: PCIe traffic, events: {
       rnid_rxdat_flits: "rnid_rxdat_flits",
       rnid_txdat_flits: "rnid_txdat_flits" } }

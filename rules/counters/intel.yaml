@@ -102,22 +102,23 @@ groups:
       unc_upi_txl_flits.all_data: "event=0x02,umask=0x0f",
       unc_upi_txl_flits.non_data: "event=0x02,umask=0x97" } }
 
-  # The core's groups ask for no more than four counters: the kernel's watchdog may hold a fixed one.
-  - { for: [skx, icx, spr, gnr], pmu: cpu, gives: cycles and memory stalls, events: {
+  # Skylake's core has four counters, and the sampling of uncached loads holds one.
+  - { for: [skx, icx, spr, gnr], pmu: cpu, gives: cycles and memory stalls, counters: 3, events: {
       cpu_clk_unhalted.thread_p: "event=0x3c,umask=0x00",
       inst_retired.any_p: "event=0xc0,umask=0x00",
       cycle_activity.stalls_l3_miss: "event=0xa3,umask=0x06,cmask=6" } }
   - { for: [srf], pmu: cpu, gives: cycles and memory stalls, events: {
       cpu_clk_unhalted.thread_p: "event=0x3c,umask=0x00", inst_retired.any_p: "event=0xc0,umask=0x00" } }
-  - { for: [skx, icx, spr, gnr], pmu: cpu, gives: local and remote loads, events: {
+  - { for: [skx, icx, spr, gnr], pmu: cpu, gives: local and remote loads, counters: 3, events: {
       mem_load_l3_miss_retired.local_dram: "event=0xd3,umask=0x01",
       mem_load_l3_miss_retired.remote_dram: "event=0xd3,umask=0x02" } }
   - { for: [srf], pmu: cpu, gives: local and remote loads, events: {
       mem_load_uops_l3_miss_retired.local_dram: "event=0xd3,umask=0x01",
       mem_load_uops_l3_miss_retired.remote_dram_or_nofwd: "event=0xd3,umask=0x02" } }
-  - { for: [skx], pmu: cpu, gives: top-down, events: {
+  - { for: [skx], pmu: cpu, gives: top-down, counters: 3, events: {
       idq_uops_not_delivered.core: "event=0x9c,umask=0x01", uops_issued.any: "event=0x0e,umask=0x01",
-      uops_retired.retire_slots: "event=0xc2,umask=0x02", int_misc.recovery_cycles: "event=0x0d,umask=0x01" } }
+      uops_retired.retire_slots: "event=0xc2,umask=0x02" } }
+  - { for: [skx], pmu: cpu, gives: top-down, counters: 3, events: { int_misc.recovery_cycles: "event=0x0d,umask=0x01" } }
   # The kernel's own events, which must follow their leader.
   - { for: [icx, spr, gnr], pmu: cpu, gives: top-down, alone: true, events: {
       slots: "event=0x00,umask=0x04", topdown-retiring: "event=0x00,umask=0x80", topdown-bad-spec: "event=0x00,umask=0x81",
@@ -125,8 +126,9 @@ groups:
   - { for: [srf], pmu: cpu, gives: top-down, events: {
       topdown_fe_bound.all_p: "event=0x71,umask=0x00", topdown_retiring.all_p: "event=0x72,umask=0x00",
       topdown_bad_speculation.all_p: "event=0x73,umask=0x00", topdown_be_bound.all_p: "event=0x74,umask=0x00" } }
-  - { for: [skx, icx, spr, gnr], pmu: cpu, gives: FLOPs, events: {
+  - { for: [skx, icx, spr, gnr], pmu: cpu, gives: FLOPs, counters: 3, events: {
       fp_arith_inst_retired.scalar: "event=0xc7,umask=0x03", fp_arith_inst_retired.128b_packed_double: "event=0xc7,umask=0x04",
-      fp_arith_inst_retired.4_flops: "event=0xc7,umask=0x18", fp_arith_inst_retired.8_flops: "event=0xc7,umask=0x60" } }
-  - { for: [skx, icx, spr, gnr], pmu: cpu, gives: FLOPs, events: { fp_arith_inst_retired.512b_packed_single: "event=0xc7,umask=0x80" } }
+      fp_arith_inst_retired.4_flops: "event=0xc7,umask=0x18" } }
+  - { for: [skx, icx, spr, gnr], pmu: cpu, gives: FLOPs, counters: 3, events: {
+      fp_arith_inst_retired.8_flops: "event=0xc7,umask=0x60", fp_arith_inst_retired.512b_packed_single: "event=0xc7,umask=0x80" } }
   - { for: [srf], pmu: cpu, gives: FLOPs, events: { fp_flops_retired.all: "event=0xc8,umask=0x03" } }

@@ -36,8 +36,8 @@ events perf {
   Cores.cache_misses = "cache-misses";
   Cores.local_dram_accesses = "mem_load*_l3_miss_retired.local_dram";
   Cores.remote_dram_accesses = "mem_load*_l3_miss_retired.remote_dram", "mem_load*_l3_miss_retired.remote_dram_or_nofwd";
-  Cores.local_dram_accesses = "ls_any_fills_from_sys.dram_io_near";
-  Cores.remote_dram_accesses = "ls_any_fills_from_sys.dram_io_far";
+  Cores.local_dram_accesses = "ls_dmnd_fills_from_sys.dram_io_near";
+  Cores.remote_dram_accesses = "ls_dmnd_fills_from_sys.dram_io_far";
   Cores.remote_dram_accesses = "node-load-misses";
   Cores.node_loads = "node-loads";
 
@@ -48,8 +48,8 @@ events perf {
   Cores.frontend_slots = "topdown-fe-bound";
   Cores.backend_slots = "topdown-be-bound";
   Cores.memory_slots = "topdown-mem-bound";
-  Cores.retiring_slots = "uops_retired.retire_slots", "topdown_retiring.all_p", "ex_ret_ops", "op_retired";
-  Cores.issued_slots = "uops_issued.any", "de_src_op_disp.all", "op_spec";
+  Cores.retiring_slots = "uops_retired.retire_slots", "topdown_retiring.all_p", "ex_ret_ops";
+  Cores.issued_slots = "uops_issued.any", "de_src_op_disp.all";
   Cores.recovery_cycles = "int_misc.recovery_cycles";
   Cores.bad_speculation_slots = "topdown_bad_speculation.all_p";
   Cores.frontend_slots = "idq_uops_not_delivered.core", "topdown_fe_bound.all_p", "de_no_dispatch_per_slot.no_ops_from_frontend";

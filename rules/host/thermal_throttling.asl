@@ -8,8 +8,11 @@ property thermal_throttling (Experiment e) {
   source: "The kernel's thermal_throttle counts, and the NVMe SMART log, before and after the run.";
   how: HOW_THROTTLING;
 
-  let ratio share = min(max_known(max(c.core_throttled_time, c.package_throttled_time ?? 0) where c in Cpu with c.allowed ?? true) / e.duration, 1);
+  let time = max_known(max(c.core_throttled_time, c.package_throttled_time ?? 0) where c in Cpu with c.allowed ?? true);
       times = max_known(c.core_throttles + (c.package_throttles ?? 0) where c in Cpu with c.allowed ?? true);
+      // The kernel adds a spell's time when it ends, so one that is not over, or began earlier, cannot be timed.
+      untimed = time > e.duration or (time == 0 and times > 0) ?? false;
+      ratio share = if untimed then unknown else time / e.duration;
   in
   explains: cpu_bound on Workload;
 
@@ -19,7 +22,7 @@ property thermal_throttling (Experiment e) {
     severity: share * (min(e.workload.cpu_time / e.workload.span, 1) ?? 1);
   }
   evidence transitions {
-    condition: times >= 10;
+    condition: times >= 10 or (if untimed then unknown else false);
     confidence: 0.7;
     severity: UNSIZED_SEVERITY;
     unsized: "Linux 5.5 or later, which counts the time";
@@ -32,6 +35,7 @@ property thermal_throttling (Experiment e) {
 
   test "for half the run" { given Cpu.core_throttled_time = 5 s, run.duration = 10 s; expect holds and severity == 0.5; }
   test "for a moment" { given Cpu.core_throttled_time = 20 ms, Cpu.core_throttles = 40, run.duration = 10 s; expect passes; }
+  test "a spell that is not over" { given Cpu.core_throttled_time = 0, Cpu.core_throttles = 1, run.duration = 10 s; expect not checked; }
   test "an old kernel" { given Cpu.core_throttles = 40, run.duration = 10 s; expect holds and evidence == "transitions"; }
   test "no counts" { given run.duration = 10 s; expect not checked; }
 }

@@ -80,6 +80,11 @@ pub fn build(root: &Path, model: u32) {
         write(&format!("sys/bus/event_source/devices/uncore_iio_{DRIVES_UNIT}/die0"), "0000:3a");
     }
 
+    if model <= 0x6a {
+        write("sys/bus/event_source/devices/uncore_iio_0/die0", "0000:00");
+        write("sys/devices/pci0000:00/0000:00:1c.0/0000:01:00.0/class", "0x030000");
+    }
+
     let port = format!("0000:3a:0{}.0", if model == 0x55 { 1 } else { 3 });
     fs::create_dir_all(root.join("sys/bus/pci/devices")).unwrap();
     for (path, class) in [(port.clone(), "0x060400"), (format!("{port}/{DRIVE}"), "0x010802")] {

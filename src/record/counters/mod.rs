@@ -51,6 +51,7 @@ impl Kernel for Linux {
 
 /// A group, open on one CPU or thread.
 struct Opened<E> {
+    is_core: bool,
     /// The leader first.
     events: Vec<E>,
     /// For each event, the series that it adds to and the most that it can count in a second.
@@ -65,6 +66,8 @@ struct Sum {
     count: f64,
     enabled: f64,
     running: f64,
+    /// The part of `enabled` that no count stands for.
+    missed: f64,
 }
 
 pub struct Counters<E> {
@@ -72,6 +75,8 @@ pub struct Counters<E> {
     series: IndexSet<(EntityKey, String)>,
     pub obstacles: BTreeMap<String, Obstacle>,
     impossible: BTreeSet<String>,
+    /// For each series, the nanoseconds enabled and running so far.
+    times: Vec<(f64, f64)>,
 }
 
 impl<E: Read> Counters<E> {
@@ -115,12 +120,19 @@ impl<E: Read> Counters<E> {
         let groups = opened
             .into_iter()
             .map(|(group, events)| Opened {
+                is_core: group.cpu.is_none(),
                 last: vec![0; 3 + events.len()],
                 events,
                 targets: group.events.iter().map(&mut targets).collect(),
             })
             .collect();
-        Self { groups, series, obstacles, impossible: BTreeSet::new() }
+        Self {
+            groups,
+            times: vec![(0.0, 0.0); series.len()],
+            series,
+            obstacles,
+            impossible: BTreeSet::new(),
+        }
     }
 
     /// An event that got no turn, or counted what cannot be, leaves a gap and not a zero.
@@ -132,13 +144,16 @@ impl<E: Read> Counters<E> {
                 let [enabled, running, count] =
                     [1, 2, 3 + index].map(|at| risen.as_ref().map_or(f64::NAN, |risen| risen[at]));
                 // A thread that did not run was not enabled, and counted nothing.
-                let scaled = if enabled == 0.0 { 0.0 } else { count * enabled / running };
+                // One that ran too briefly for a turn is taken to be like the others.
+                let missed = group.is_core && running == 0.0;
+                let scaled = if enabled == 0.0 || missed { 0.0 } else { count * enabled / running };
                 let is_impossible = scaled.is_finite() && scaled > most * enabled / 1e9;
                 for &target in targets {
                     let sum = &mut sums[target];
                     sum.count += if is_impossible { f64::NAN } else { scaled };
                     sum.enabled += enabled;
                     sum.running += running;
+                    sum.missed += if missed { enabled } else { 0.0 };
                 }
                 if is_impossible && !interval.is_zero() {
                     self.impossible
@@ -146,14 +161,17 @@ impl<E: Read> Counters<E> {
                 }
             }
         }
-        for ((entity, name), sum) in
-            self.series.iter().zip(sums).filter(|(_, sum)| sum.count.is_finite())
-        {
-            sink.row(entity).event(
-                name,
-                sum.count.round() as u64,
-                (sum.enabled > 0.0).then(|| sum.running / sum.enabled),
-            );
+        for (((entity, name), sum), total) in self.series.iter().zip(sums).zip(&mut self.times) {
+            let count = sum.count
+                * if sum.missed > 0.0 { sum.enabled / (sum.enabled - sum.missed) } else { 1.0 };
+            *total = (total.0 + sum.enabled, total.1 + sum.running);
+            if count.is_finite() {
+                sink.row(entity).event(
+                    name,
+                    count.round() as u64,
+                    (sum.enabled > 0.0).then(|| sum.running / sum.enabled),
+                );
+            }
         }
     }
 
@@ -164,6 +182,16 @@ impl<E: Read> Counters<E> {
                 facts.notes.push(format!("Not counted: {gives}, as {why}."));
             }
         }
+        let starved = self
+            .series
+            .iter()
+            .zip(&self.times)
+            .find(|(_, (enabled, running))| *enabled > 1e9 && *running == 0.0);
+        facts.notes.extend(starved.map(|((_, name), _)| {
+            format!(
+                "{name} and its group never got a turn. Another tool may be holding the counters."
+            )
+        }));
         facts.notes.extend(self.impossible.iter().map(|name| format!("{name} counted more than the hardware can do, so those samples were dropped. Another tool may be using the counters.")));
     }
 }

@@ -10,6 +10,7 @@ use crate::import::linux::pmu::Pmu;
 use crate::model::{Capture, EntityKey, kinds};
 use crate::record::{Sources, cores};
 
+const PARTS: u8 = 8;
 const USUAL_COUNTERS: u8 = 4;
 /// Keeps the search for a free counter short.
 const MOST_COUNTERS: u8 = 8;
@@ -198,7 +199,8 @@ fn places(
         for (number, port) in
             pmu.root_bus(die).iter().flat_map(|bus| sources.sys.occupied_ports(bus))
         {
-            if let Some(part) = number.checked_sub(first) {
+            // The first bus also holds the chipset's ports, from device 0x1c on.
+            if let Some(part) = number.checked_sub(first).filter(|&part| part < PARTS) {
                 place(port.key.clone(), Some(part), Some(port));
             }
         }

@@ -111,6 +111,8 @@ struct Hardware {
 struct Handle {
     now: Rc<Cell<u64>>,
     turns: Rc<Cell<u64>>,
+    /// A thread that never runs long enough for a turn.
+    is_brief: bool,
     /// Of its group: each event's code, filter and rate.
     members: RefCell<Vec<(u64, u64, f64)>>,
 }
@@ -138,7 +140,12 @@ impl Kernel for Hardware {
         let filter = perf::config1(&attributes);
         let turns = Rc::clone(self.turns.entry((kind, cpu)).or_default());
         turns.set(turns.get() + u64::from(leader.is_none()));
-        let handle = Handle { now: Rc::clone(&self.now), turns, members: RefCell::default() };
+        let handle = Handle {
+            now: Rc::clone(&self.now),
+            turns,
+            is_brief: scope == Scope::Thread(2),
+            members: RefCell::default(),
+        };
         {
             let mut members = leader.unwrap_or(&handle).members.borrow_mut();
             members.push((
@@ -148,7 +155,10 @@ impl Kernel for Hardware {
             ));
             let with =
                 |codes: &[u64]| members.iter().filter(|member| codes.contains(&member.0)).count();
-            assert!(members.len() <= 4 || (kind == CORE && with(&[0]) == members.len()));
+            assert!(
+                members.len() <= if kind == CORE && self.model == 0x55 { 3 } else { 4 }
+                    || (kind == CORE && with(&[0]) == members.len())
+            );
             assert!(
                 with(&[0x36]) <= 1
                     && (kind / 1000 * 1000 != IIO || with(&[0x83]).max(with(&[0xc0])) <= 2)
@@ -164,7 +174,8 @@ impl Kernel for Hardware {
 impl Read for Handle {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let (members, enabled) = (self.members.borrow(), self.now.get() * 1_000_000_000);
-        let running = enabled / self.turns.get();
+        let (enabled, running) =
+            if self.is_brief { (enabled / 1000, 0) } else { (enabled, enabled / self.turns.get()) };
         let counts = members.iter().map(|member| (member.2 * running as f64 / 1e9) as u64);
         let bytes: Vec<u8> = [members.len() as u64, enabled, running]
             .into_iter()
@@ -184,7 +195,8 @@ fn inputs(model: u32, load: Load, refusal: Option<(u32, i32)>, facts: &str) -> I
     let (platform, sets) = Tables::load(&[""; 0], &[]).unwrap().of(&settings::cpu_id(root.path()));
     let plan = Plan::new(&sets, &platform.unwrap(), &sources, &mut sink.facts);
     let mut hardware = Hardware { model, load, refusal, now: Rc::default(), turns: HashMap::new() };
-    let mut counters = Counters::open(&mut hardware, plan, &[(Scope::NextCommand, None)]);
+    let mut counters =
+        Counters::open(&mut hardware, plan, &[(Scope::Thread(1), None), (Scope::Thread(2), None)]);
     for second in 0..=SECONDS {
         hardware.now.set(second);
         counters.sample(&mut sink, Duration::from_secs(second.min(1)));

@@ -62,10 +62,17 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
         .iter()
         .map(|path| Ok((path, output_format(path, &read)?)));
     let outputs: Vec<(&PathBuf, Format)> = outputs.collect::<Result<_, Failure>>()?;
-    let rules =
-        arguments.rules.load(&config, Extras { queries: &expectations, ..Extras::default() })?;
+    // The two take about as long, so they go side by side.
+    let (rules, inputs) = std::thread::scope(|scope| {
+        let read = || arguments.inputs.read(&config);
+        let reader = std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, read);
+        let rules =
+            arguments.rules.load(&config, Extras { queries: &expectations, ..Extras::default() });
+        (rules, reader.ok().and_then(|reader| reader.join().ok()).unwrap_or_else(read))
+    });
+    let rules = rules?;
     let policy = arguments.gate.policy(&config, &rules.program, !baselines.is_empty())?;
-    let mut inputs = arguments.inputs.read(&config)?;
+    let mut inputs = inputs?;
     arguments.window.inspect(|&step| inputs.window(step));
 
     let (live, format) =

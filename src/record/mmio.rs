@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::time::Duration;
 
 use perf_event_open_sys::bindings::{self as sys, perf_event_attr};
@@ -123,11 +123,7 @@ impl Mmio {
     /// `held` are the devices that the workload drives itself.
     pub fn sample(&mut self, held: &[PciAddress], sources: &Sources, sink: &mut Sink<'_>) {
         for (device, events) in &self.doorbells {
-            let count = |mut event: &File| {
-                let mut bytes = [0; 8];
-                event.read_exact(&mut bytes).ok().map(|()| u64::from_ne_bytes(bytes))
-            };
-            if let Some(total) = events.iter().map(count).sum() {
+            if let Some(total) = events.iter().map(perf::count).sum() {
                 sink.row(&device.entity()).total("doorbell_writes", total, 1.0);
             }
         }

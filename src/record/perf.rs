@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::process::CommandExt;
 use std::ptr::NonNull;
@@ -94,6 +94,12 @@ pub fn open_in_group(
     }
     // SAFETY: the kernel has just returned this descriptor, and nothing else owns it.
     Ok(unsafe { File::from_raw_fd(descriptor) })
+}
+
+/// The total of an event that was opened with no read format.
+pub fn count(mut event: &File) -> Option<u64> {
+    let mut bytes = [0; 8];
+    event.read_exact(&mut bytes).ok().map(|()| u64::from_ne_bytes(bytes))
 }
 
 /// The buffer that the events of one CPU write their records to.

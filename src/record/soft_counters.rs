@@ -1,7 +1,7 @@
 //! The kernel's software perf events, which need no PMU and count every child, however short its life.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 
 use perf_event_open_sys::bindings as sys;
 
@@ -45,11 +45,7 @@ impl SoftCounters {
 
     pub fn sample(&self, sink: &mut Sink<'_>) {
         for counter in &self.0 {
-            let read = |mut file: &File| {
-                let mut bytes = [0; 8];
-                file.read_exact(&mut bytes).ok().map(|()| u64::from_ne_bytes(bytes))
-            };
-            if let Some(total) = counter.files.iter().map(read).sum() {
+            if let Some(total) = counter.files.iter().map(perf::count).sum() {
                 sink.row(&cores()).total(counter.name, total, counter.scale);
             }
         }

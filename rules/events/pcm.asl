@@ -37,3 +37,17 @@ events pcm_numa {
   Cores.local_dram_accesses = "Local DRAM accesses";
   Cores.remote_dram_accesses = "Remote DRAM accesses";
 }
+
+// LMB and RMB are a socket's cores' traffic, and LOCAL the share of its memory's reads from its own cores.
+events pcm {
+  Cores.instructions = "INST";
+  Cores.cycles = "ACYC";
+  Cores.cache_misses = "L3MISS";
+  Cores.local_dram_accesses = "LMB lines";
+  Cores.remote_dram_accesses = "RMB lines";
+  Socket.dram_read_bytes = "READ";
+  Socket.dram_write_bytes = "WRITE";
+  Socket.local_reads = "local lines";
+  Socket.remote_reads = "remote lines";
+  SocketLink.utilization = "outgoing";
+}

@@ -133,3 +133,10 @@ events perf {
   Socket.partial_write_hits = "*unc_cha_tor_inserts.io_hit_itomcachenear", "*unc_cha_tor_inserts.io_hit_rfo";
   Socket.partial_write_misses = "*unc_cha_tor_inserts.io_miss_itomcachenear", "*unc_cha_tor_inserts.io_miss_rfo";
 }
+
+events perf_iostat {
+  IoPort.inbound_read_bytes = "Inbound Read";
+  IoPort.inbound_write_bytes = "Inbound Write";
+  IoPort.outbound_read_bytes = "Outbound Read";
+  IoPort.outbound_write_bytes = "Outbound Write";
+}

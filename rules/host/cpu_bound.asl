@@ -44,3 +44,39 @@ property cpu_bound (Workload w) {
   test "half asleep" { given w.user_time = 5 s, w.system_time = 0, run.duration = 10 s, host.cpus = 2; expect passes; }
   test "a poller" { given w.user_time = 10 s, w.system_time = 0, Job.polls = true, run.duration = 10 s, host.cpus = 2; expect not checked; }
 }
+
+// From a monitor alone, which cannot tell whose time it is.
+property cpu_bound (Host h) {
+  topic: "CPU";
+  how: HOW_LIVE;
+  applies: h.is_only_account;
+  tags: limits;
+
+  let ratio busiest = max_known(c.busy where c in Cpu);
+      Cpu full = first(c in Cpu with c.busy >= busiest);
+      // Steal time is time that it wanted too.
+      ratio wanted = h.cpu_work + (h.cpu_steal ?? 0);
+  in
+  evidence all_cpus {
+    when: wanted >= CORE_FULL;
+    condition: true;
+    confidence: BROAD;
+    severity: h.cpu_work;
+    title: "The CPUs are full";
+  }
+  evidence one_cpu {
+    condition: busiest >= 98% and count(Cpu) > 1 ?? false;
+    confidence: 0.5;
+    severity: UNSIZED_SEVERITY;
+    unsized: "the program itself, as xio diagnose -- COMMAND";
+    title: "CPU {{ full }} is full while others have room";
+  }
+  advice: """
+    Of all the CPUs' time, {{ h.cpu_user }} goes to programs and {{ h.cpu_system }} to the kernel.
+    Try: find what runs there, and why:
+      xio diagnose --pid PID
+  """;
+
+  test "every CPU is busy" { given h.cpu_user = 95%, h.cpu_system = 4%, h.cpu_idle = 1%; expect holds and near(severity, 0.99, 0.1%); }
+  test "half idle" { given h.cpu_user = 45%, h.cpu_system = 5%, h.cpu_idle = 50%; expect passes; }
+}

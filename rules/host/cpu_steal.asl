@@ -4,19 +4,19 @@ property cpu_steal (Host h) {
   source: "The steal column of /proc/stat, against the time that the CPUs were wanted.";
   how: HOW_LIVE;
 
-  let stolen = sum_known((c.usable ?? 1) * c.steal_time where c in Cpu);
-      ran = sum_known((c.usable ?? 1) * (c.user_time + c.system_time + (c.interrupt_time ?? 0)) where c in Cpu);
-      ratio taken = stolen / (stolen + ran) ?? 0 * stolen / run.duration;
+  let stolen = sum_known((c.usable ?? 1) * rate(c.steal_time) where c in Cpu) ?? h.cpu_steal * (h.cpus ?? 1);
+      ran = sum_known((c.usable ?? 1) * rate(c.user_time + c.system_time + (c.interrupt_time ?? 0)) where c in Cpu) ?? h.cpu_work * (h.cpus ?? 1);
+      ratio taken = stolen / (stolen + ran) ?? 0 * stolen;
       w = run.workload;
       // Stolen time is in no thread's budget.
-      own = stolen * min(w.cpu_time / ran, 1);
-      ratio share = taken * min((w.wanting_time + own) / max(w.span, w.active_time + own) ?? (stolen + ran) / run.duration, 1);
+      own = stolen * run.duration * min(rate(w.cpu_time) / ran, 1);
+      ratio share = taken * min((w.wanting_time + own) / max(w.span, w.active_time + own) ?? stolen + ran, 1);
   in
   condition: share >= NOTABLE;
   confidence: 0.9;
   severity: share;
   gain: speedup(share);
-  explains: cpu_bound on w, core_bound on Job;
+  explains: cpu_bound on w, cpu_bound on h, core_bound on Job;
   title: "The hypervisor takes {{ taken }} of the CPU time";
   advice: """
     Other guests, or a burstable instance's spent credits, take time that this one wants. Timings here will vary.

@@ -17,7 +17,7 @@ property interrupt_imbalance (Cpu c) {
     and (interrupts >= DEVICE_INTERRUPTS ?? true);
   confidence: if known(interrupts) then 0.8 else 0.5;
   severity: own;
-  explains: cpu_bound on Workload, cpu_contention on Workload, io_wait on Workload, core_bound on Job;
+  explains: cpu_bound on Workload, cpu_bound on Host, cpu_contention on Workload, io_wait on Workload, core_bound on Job;
   title: "Interrupts fill CPU {{ c }}";
   advice: """
     They take {{ own }} of it, against {{ elsewhere }} of the others{% if c.busiest_interrupt %}; most are number {{ c.busiest_interrupt }}{% endif %}.

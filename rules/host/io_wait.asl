@@ -39,3 +39,28 @@ property io_wait (Workload w) {
   }
   test "no waits were seen" { given w.cpu_time = 2 s, run.duration = 10 s, host.cpus = 2; expect not checked; }
 }
+
+// iowait is idle time while some thread waits, so it is a lower bound on the waiting.
+property io_wait (Host h) {
+  topic: "disk waits";
+  how: HOW_LIVE;
+  applies: h.is_only_account;
+  tags: limits;
+
+  let ratio waiting = max(h.cpu_iowait, rate(h.io_stall_time) ?? 0);
+      most = max_known(d.in_flight where d in Disk with d.in_use);
+      Disk slowest = first(d in Disk with d.in_use and d.in_flight >= most ?? false);
+  in
+  condition: waiting >= MUCH_WAITING;
+  confidence: 0.55;
+  severity: waiting;
+  title: "The machine waits for {{ slowest if slowest else 'storage' }}";
+  advice: """
+    Threads wait for I/O for {{ waiting }} of the time{% if slowest %}, and {{ slowest }} has {{ most }} requests in flight, at {{ slowest.latency }} each{% endif %}.
+    Try: find which program waits, and for what:
+      xio diagnose --pid PID
+  """;
+
+  test "half of the CPUs' time is iowait" { given h.cpu_iowait = 50%, h.cpu_idle = 40%; expect holds and severity == 0.5; }
+  test "a little iowait" { given h.cpu_iowait = 5%, h.cpu_idle = 40%; expect passes; }
+}

@@ -48,3 +48,29 @@ property memory_pressure (Workload w) {
   }
   test "no memory counters" { given w.user_time = 2 s, w.system_time = 0, run.duration = 10 s, host.cpus = 2; expect not checked; }
 }
+
+/// Reading from swap at this rate keeps a thread waiting.
+const SWAPPING = 4 MB/s;
+
+property memory_pressure (Host h) {
+  topic: "paging";
+  how: "sar -W -q ALL 1";
+  applies: h.is_only_account;
+
+  let swapped = rate(h.swap_ins) * h.page_size;
+      ratio share = rate(h.memory_stall_time) ?? (if swapped >= SWAPPING then h.cpu_iowait else 0);
+  in
+  condition: share >= NOTABLE;
+  confidence: if known(h.memory_stall_time) then 0.9 else 0.7;
+  severity: share;
+  explains: io_wait on h, cpu_bound on h;
+  title: "The machine is short of memory";
+  advice: """
+    Threads wait for memory for {{ share }} of the time{% if swapped %}, while {{ swapped }} come back from swap{% endif %}.
+    Try: free or add memory, or shrink the data in use. To watch it:
+      cat /proc/pressure/memory
+  """;
+
+  test "it swaps, and waits" { given h.cpu_idle = 20%, h.cpu_iowait = 60%, h.swap_ins = 50 k, run.duration = 10 s; expect holds and severity == 0.6; }
+  test "it waits for other I/O" { given h.cpu_idle = 20%, h.cpu_iowait = 60%, h.swap_ins = 0, run.duration = 10 s; expect passes; }
+}

@@ -65,7 +65,7 @@ property device_bound (Disk d, Job j in d.jobs) {
     confidence: 1;
     severity: 0;
   }
-  explains: io_wait on Workload, tail_latency on j;
+  explains: io_wait on Workload, io_wait on Host, tail_latency on j;
   silences: queue_depth_too_low on Workload, io_rate_limited on j, queue_depth_too_low on j, core_bound on j;
 
   test "at its rated IOPS" {

@@ -11,7 +11,7 @@ function makes_most_calls(Process p) =
 property small_io_requests (Process p) {
   topic: "request sizes";
   source: "The ASL example of Morajko et al., Automatic Performance Analysis and Tuning.";
-  how: "{% if p %}a process that makes read or write calls, and lives to be sampled{% elif run.recorded_time %}a program other than fio: xio diagnose -- COMMAND{% else %}xio diagnose -- COMMAND{% endif %}";
+  how: "{% if p.traced %}strace -f -T -tt -y{% elif p %}a process that makes read or write calls, and lives to be sampled{% elif run.recorded_time %}a program other than fio: xio diagnose -- COMMAND{% else %}xio diagnose -- COMMAND{% endif %}";
   // fio makes the requests that it was told to.
   applies: count(j in Job with j.tool == "fio" ?? false) == 0 and (makes_most_calls(p) ?? not known(run.workload.num_reads));
 
@@ -40,6 +40,12 @@ property small_io_requests (Process p) {
   severity: share;
   gain: speedup(share);
 
+  // Tracing makes each call several times as slow, and a program's start has small reads of its own.
+  evidence traced {
+    when: p.traced ?? false;
+    condition: tiny >= 1000 and (share >= NOTABLE ?? true) or (if known(size) or not known(calls) then false else unknown);
+    confidence: 0.6;
+  }
   evidence io_time {
     when: known(p.io_time);
     condition: p.io_time > 0 and size < SMALL_IO_THRESHOLD;
@@ -76,6 +82,10 @@ property small_io_requests (Process p) {
   }
   test "a few small reads in a busy kernel" {
     given p.num_reads = 500, p.bytes_read = 5 kB, p.system_time = 6 s, p.duration = 10 s;
+    expect passes;
+  }
+  test "the few reads of a traced program's start" {
+    given p.traced = true, p.io_time = 1 ms, p.num_reads = 12, p.bytes_read = 6 kB, p.duration = 2 ms;
     expect passes;
   }
   test "no counts" { given p.io_time = 3.5 s, p.duration = 10 s; expect not checked; }

@@ -70,3 +70,28 @@ property sync_writes (Job j) {
   }
   test "no flushes" { given j.flush_every = 0; expect passes; }
 }
+
+property sync_writes (Process p) {
+  topic: "disk waits";
+  how: "strace -f -T -tt -y";
+  applies: p.traced ?? false;
+
+  let ratio share = min(p.flush_wait_time / p.duration, 1);
+      batch = p.bytes_written / p.flushes;
+  in
+  condition: p.flushes >= 100 and batch < FLUSH_BATCH and (share >= NOTABLE ?? p.flush_wait_time > p.io_time);
+  confidence: 0.8;
+  severity: share;
+  gain: speedup(share);
+  explains: small_io_requests;
+  title: "It waits for a flush after each few writes";
+  advice: """
+    It flushed {{ p.flushes }} times, {{ batch }} at a time, which took {{ p.flush_wait_time }}.
+    Try: flush once for many writes (one transaction, a group commit), or use a drive with power-loss protection.
+  """;
+
+  test "traced, with fsync after each record" {
+    given p.traced = true, p.flushes = 2000, p.bytes_written = 200 kB, p.flush_wait_time = 6 s, p.duration = 10 s;
+    expect holds and severity == 0.6;
+  }
+}

@@ -16,7 +16,7 @@ property interconnect_bound (SocketLink l) {
   explains: cpu_bound on Workload, memory_latency_bound on Cores;
   title: "The link that leaves socket {{ l.socket }} is full";
   advice: """
-    It is {{ used }} busy, and carries {{ data }} of data.
+    It is {{ used }} busy{% if data %}, and carries {{ data }} of data{% endif %}.
     Try: keep threads, their memory and their devices on one node:
       numactl --cpunodebind=0 --membind=0 COMMAND
   """;

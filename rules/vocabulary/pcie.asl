@@ -82,10 +82,11 @@ entity IoPort {
   counter inbound_read_requests: count;
   /// MMIO.
   counter outbound_write_bytes: B;
+  counter outbound_read_bytes: B;
   counter outbound_write_requests: count;
   counter outbound_read_requests: count;
   gauge outbound_write_bandwidth: B/s = rate(outbound_write_bytes);
-  gauge outbound_read_bandwidth: B/s;
+  gauge outbound_read_bandwidth: B/s = rate(outbound_read_bytes);
   gauge iotlb_hit_rate: 1/s;
   gauge iotlb_miss_rate: 1/s;
   gauge iotlb_lookup_rate: 1/s = iotlb_hit_rate + iotlb_miss_rate;

@@ -8,6 +8,23 @@ entity Host {
   /// It is a guest of a hypervisor.
   fact virtual: bool;
   fact cpus: count;
+  fact threads_per_core: count;
+  /// Of one L3 cache.
+  fact l3_size: B;
+  fact memory: B;
+  gauge available_memory: B;
+  fact swap: B;
+  gauge free_swap: B;
+  /// Shares of all its CPUs' time, where a tool gives only those.
+  gauge cpu_user: ratio = avg_known(rate(c.user_time) where c in Cpu);
+  gauge cpu_system: ratio = avg_known(rate(c.system_time) where c in Cpu);
+  gauge cpu_interrupts: ratio = avg_known(rate(c.interrupt_time) where c in Cpu);
+  gauge cpu_idle: ratio = avg_known(rate(c.idle_time) where c in Cpu);
+  gauge cpu_iowait: ratio = avg_known(rate(c.iowait_time) where c in Cpu);
+  gauge cpu_steal: ratio = avg_known(rate(c.steal_time) where c in Cpu);
+  derived cpu_work: ratio = cpu_user + cpu_system + (cpu_interrupts ?? 0);
+  /// Only a monitor's view of the whole machine says how the time went.
+  derived is_only_account: bool = count(Job) == 0 and not known(run.recorded_time) and known(cpu_idle);
   fact page_size: B = 4 KiB;
   /// The settings that make two servers differ.
   fact product: text;
@@ -37,8 +54,9 @@ entity Host {
   counter swap_ins: count;
   fact sockets: count = (if count(s in Socket with not s.is_total) > 0
     then count(s in Socket with not s.is_total) else unknown) ?? cpu_nodes;
-  /// NUMA nodes that have CPUs.
-  fact cpu_nodes: count;
+  /// NUMA nodes, and those that have CPUs.
+  fact nodes: count;
+  fact cpu_nodes: count = if exists n in Node such that known(n.cpu_count) then count(n in Node with n.cpu_count > 0 ?? false) else unknown;
 
   /// Measured by Intel MLC, on an idle machine and under full load.
   fact memory_latency: ns;
@@ -82,6 +100,8 @@ entity Host {
     ?? (if stream_threads >= max(STREAM_MIN_THREADS, cpus / 4 ?? 0) and stream_array_size >= STREAM_MIN_ARRAY
           and (stream_validated ?? true)
         then max(stream_triad, stream_copy ?? 0) else unknown);
+
+  summary: "{% if is_only_account %}CPU time: {{ cpu_work }} at work, {{ cpu_iowait }} waiting for I/O{% endif %}";
 }
 
 const STREAM_MIN_THREADS = 4;
@@ -172,6 +192,16 @@ entity Node {
   one socket: Socket inverse many nodes;
 
   fact memory: B;
+  gauge free_memory: B;
+  fact cpu_count: count;
+  /// Pages given out here: as wanted, though wanted elsewhere, and interleaved; wanted here and given elsewhere.
+  counter numa_hit: count;
+  counter numa_miss: count;
+  counter interleave_hit: count;
+  counter numa_foreign: count;
+  /// The same pages, by whether the thread that asked ran on this node.
+  counter local_node: count;
+  counter other_node: count;
   /// Where the workload ran, and where its pages were.
   counter workload_cpu_time: s;
   gauge workload_memory: B;

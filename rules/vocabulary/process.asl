@@ -3,8 +3,17 @@
 entity Process {
   one parent: Process inverse many children;
 
+  /// The disk that it drives, as `--set PID.device=nvme0n1` gives it.
+  one device: Disk inverse many processes;
+
   fact name: text;
   fact duration: s = run.duration;
+  /// Its figures are strace's, which slows every call.
+  fact traced: bool;
+  /// Its own account of its requests to storage.
+  gauge iops: IOPS;
+  gauge bandwidth: B/s;
+  gauge latency: s;
   counter user_time: s;
   counter system_time: s;
   counter cpu_time: s = user_time + system_time;
@@ -18,6 +27,7 @@ entity Process {
   counter num_writes: count;
   counter bytes_read: B;
   counter bytes_written: B;
+  counter flushes: count;
   /// The part that went to storage.
   counter storage_read_bytes: B;
   counter storage_write_bytes: B;
@@ -52,6 +62,8 @@ entity Thread {
   counter system_time: s;
   counter cpu_time: s = user_time + system_time;
 
+  counter io_time: s;
+
   /// Its time, as on a Workload.
   counter ready_time: s;
   counter turns: count;
@@ -74,6 +86,17 @@ entity Thread {
   counter idle_time: s;
 
   derived active_time: s = cpu_time + (ready_time ?? 0) + disk_wait_time + flush_wait_time + lock_wait_time;
+}
+
+/// Intervals of one name, as an application marks them for VTune.
+entity Task {
+  one process: Process inverse many tasks;
+
+  /// They belong to no thread.
+  fact is_frame: bool;
+  counter runs: count;
+  counter time: s;
+  derived latency: s = time / runs;
 }
 
 /// What core counters were read for: a command with its children, some CPUs, or `all` of them.

@@ -4,6 +4,8 @@
 const ASSUMED_JOIN_CONFIDENCE = 0.9;
 /// The same, when a tool did not say how long its samples were.
 const ASSUMED_INTERVAL_CONFIDENCE = 0.9;
+/// The same for an average since boot, or a file whose clock puts it outside the run.
+const OTHER_TIME_CONFIDENCE = 0.5;
 /// The same for a counter that hardly ran. It rises to 1 for one that always did.
 const RARELY_COUNTED_CONFIDENCE = 0.7;
 /// The same for what is normal while a program starts, and holds only then.
@@ -29,6 +31,8 @@ entity Experiment {
   /// What `--max-regression` compares where no benchmark reports a rate.
   derived time_taken: s = if known(recorded_time) then (if finished then duration else unknown)
     else duration ?? max_known(p.duration where p in Process);
+  /// When the recording began, from 1970.
+  fact started: s;
   /// How long xio recorded for.
   fact recorded_time: s;
   /// The length of a sample, for tools that do not print it.
@@ -36,11 +40,17 @@ entity Experiment {
 
   /// The workload's own result. Jobs that ran one after another have no common one.
   gauge iops: IOPS = if count(Job) == 1 then sum(j.iops where j in Job)
-    else if count(Job) == 0 then sum_known(d.iops where d in Disk and d.in_use)
+    else if count(Job) == 0 then sum_known(p.iops where p in Process)
+      ?? sum_known(n.rx_packet_rate + n.tx_packet_rate where n in Nic and (n.driver == "dpdk" ?? false))
+      ?? sum_known(d.iops where d in Disk and d.in_use)
     else unknown;
   gauge bandwidth: B/s = if count(Job) == 1 then sum(j.bandwidth where j in Job)
-    else if count(Job) == 0 then sum_known(d.bandwidth where d in Disk and d.in_use)
+    else if count(Job) == 0 then sum_known(p.bandwidth where p in Process) ?? sum_known(d.bandwidth where d in Disk and d.in_use)
     else unknown;
+  gauge latency: s = if count(Job) == 1 then sum(j.latency where j in Job) else max_known(p.latency where p in Process);
+  /// What the cores write to device registers for each request. NVMe needs 8 B at most.
+  derived mmio_bytes_per_io: B = (when_busy(host.mmio_write_bandwidth) ?? when_busy(host.mmio_write_rate) * DOORBELL) / when_busy(iops);
+  derived top_disk_bandwidth: B/s = max_known(d.bandwidth where d in Disk with d.in_use);
   /// How many cores the workload kept busy.
   gauge busy_cores: count = max_known(j.cpu_busy * j.threads where j in Job)
     ?? max_known(rate(c.busy_time) where c in Cores);

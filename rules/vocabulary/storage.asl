@@ -27,7 +27,7 @@ entity Job {
   /// It flushes after this many writes; 0 for never.
   fact flush_every: count;
   /// It spins for completions, so it is always 100% busy.
-  fact polls: bool;
+  fact polls: bool = if count(Poller) > 0 then true else unknown;
   /// The error number that it ended with.
   fact error: count;
   fact duration: s = run.recorded_time;
@@ -36,10 +36,12 @@ entity Job {
 
   gauge read_iops: IOPS;
   gauge write_iops: IOPS;
-  gauge iops: IOPS = read_iops + write_iops;
+  gauge iops: IOPS = read_iops + write_iops ?? logged_iops
+    ?? (if count(Poller) > 0 then sum_known(d.iops where d in disks) else unknown);
   gauge read_bandwidth: B/s;
   gauge write_bandwidth: B/s;
-  gauge bandwidth: B/s = read_bandwidth + write_bandwidth;
+  gauge bandwidth: B/s = read_bandwidth + write_bandwidth ?? logged_bandwidth
+    ?? (if count(Poller) > 0 then sum_known(d.bandwidth where d in disks) else unknown);
   fact request_size: B = bandwidth / iops;
 
   /// Means from submission to completion.
@@ -55,10 +57,17 @@ entity Job {
   fact write_latency_p50: s;
   fact write_latency_p99: s;
 
+  /// Over time, from fio's logs.
+  gauge logged_iops: IOPS;
+  gauge logged_bandwidth: B/s;
+  gauge logged_latency: s;
+  gauge logged_completion_latency: s;
+  gauge logged_submission_latency: s;
+
   /// The share of one CPU that its busiest thread used.
   gauge cpu_busy: ratio;
   /// The share of a poller's time in which it found work.
-  gauge poll_busy: ratio;
+  gauge poll_busy: ratio = max_known(p.busy where p in Poller);
   /// Requests and bytes that its disks saw while it ran.
   fact disk_reads: count;
   fact disk_writes: count;
@@ -88,6 +97,14 @@ entity Job {
   """;
 }
 
+/// A thread of an SPDK application.
+entity Poller {
+  /// Time in polls that found work, and in those that found none.
+  counter busy_time: s;
+  counter idle_time: s;
+  derived busy: ratio = busy_time / (busy_time + idle_time);
+}
+
 /// Jobs that differ only in how many requests they keep in flight.
 entity Sweep {
   derived deepest: count = max(j.total_depth where j in jobs);
@@ -110,6 +127,20 @@ entity Disk {
   path: links, jobs;
 
   fact model: text;
+  fact serial: text;
+  /// As `major:minor`.
+  fact device_number: text;
+  fact size: B;
+  fact block_size: B;
+  /// In degrees Celsius.
+  gauge temperature: count;
+  fact warning_temperature: count;
+  /// How much of its rated life is used.
+  fact wear: ratio;
+  /// A tool listed it with all the others, used or not.
+  fact listed: bool;
+  /// A partition, volume or array, whose traffic is also that of another disk.
+  fact stacked: bool;
   /// Virtual disks often claim this.
   fact rotational: bool;
   fact rated_iops: IOPS = run.rated_iops;
@@ -135,16 +166,26 @@ entity Disk {
 
   gauge read_iops: IOPS = rate(reads);
   gauge write_iops: IOPS = rate(writes);
-  gauge iops: IOPS = read_iops + write_iops;
+  gauge iops: IOPS = read_iops + write_iops ?? sum_known(p.iops where p in processes);
   gauge read_bandwidth: B/s = rate(bytes_read);
   gauge write_bandwidth: B/s = rate(bytes_written);
-  gauge bandwidth: B/s = read_bandwidth + write_bandwidth;
-  gauge latency: s = (read_time + write_time) / (reads + writes);
+  gauge bandwidth: B/s = read_bandwidth + write_bandwidth ?? sum_known(p.bandwidth where p in processes);
+  gauge latency: s = (read_time + write_time) / (reads + writes) ?? in_flight / iops;
+  /// Reads and writes at once, by Little's Law; and the kernel's own figure, with discards and flushes.
+  gauge in_flight: count = rate(read_time + write_time);
+  gauge queue_length: count;
 
   /// The workload used it. Where nothing says which disks those were, any with traffic counts.
   derived in_use: bool = if count(Job) > 0 then count(jobs) > 0
-    else if known(run.command) then count(d in run.disks with d == self) > 0
-    else (iops > 0 ?? bandwidth > 0 ?? true);
+    else if known(run.command) or count(run.disks) > 0 then count(d in run.disks with d == self) > 0
+    else not (stacked ?? false) and (iops > 0 ?? bandwidth > 0 ?? not (listed ?? false));
+  derived is_busiest: bool = in_use and bandwidth >= run.top_disk_bandwidth;
+  derived is_only_account: bool = count(Job) == 0 and not known(run.recorded_time) and is_busiest
+    and self == first(d in Disk with d.is_busiest ?? false);
+
+  summary: """
+    {% if is_only_account %}{{ "the disk" if id == "disk" else id }}: {{ bandwidth }}{% if iops %}, {{ iops }}{% endif %}{% if latency %}, {{ latency }} a request{% endif %}{% endif %}
+  """;
 }
 
 /// A disk's part of a job's load. The job's own figure leaves out set-up, so it is preferred;

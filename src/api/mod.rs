@@ -1,9 +1,11 @@
 //! The library's face: files in, a report out. It joins the stages and does their I/O.
 
 mod error;
+mod folder;
 mod inputs;
 pub(crate) mod rule_files;
 mod rules;
+mod sources;
 
 pub use error::Error;
 pub use inputs::Inputs;
@@ -33,7 +35,8 @@ impl Report {
 /// The inputs as Runs, and the settings that are for constants.
 pub(crate) fn prepare(rules: &Rules, inputs: &Inputs) -> Result<Data, Error> {
     let (overrides, facts) = rules.split_settings(&inputs.settings)?;
-    let mut runs = crate::assemble::assemble(&rules.program.vocabulary, &inputs.sources, &facts)?;
+    let mut runs =
+        crate::assemble::assemble(&rules.program.vocabulary, &inputs.sources.runs, &facts)?;
     runs.iter_mut().try_for_each(|run| fit(inputs.timing, run))?;
     // What is known of the hardware holds for the baseline too, where it fits. This run's own result does not.
     let lasting: Vec<_> = facts
@@ -87,22 +90,4 @@ fn fit(Timing { span, window }: Timing, run: &mut Run) -> Result<(), Error> {
         ));
     }
     Ok(())
-}
-
-/// The files under a folder, in order of name, leaving out hidden ones. Links to folders are not followed.
-fn files_under(folder: &std::path::Path) -> Result<Vec<std::path::PathBuf>, Error> {
-    let entries = std::fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    let mut entries = entries.map_err(|cause| Error::read(folder, cause))?;
-    entries.sort_by_key(std::fs::DirEntry::file_name);
-    let mut files = Vec::new();
-    for entry in
-        entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
-    {
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            files.extend(files_under(&entry.path())?);
-        } else if entry.path().is_file() {
-            files.push(entry.path());
-        }
-    }
-    Ok(files)
 }

@@ -4,7 +4,8 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::{Error, files_under};
+use super::Error;
+use super::folder::files_under;
 use crate::import::{self, ParseError};
 use crate::lang::{SourceFile, Syntax};
 use crate::model::Origin;

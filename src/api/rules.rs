@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use super::{Error, Inputs, files_under, rule_files};
+use super::folder::files_under;
+use super::{Error, Inputs, rule_files};
 use crate::assemble::{self, Setting};
 use crate::engine::Overrides;
 use crate::import::ParseError;

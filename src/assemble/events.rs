@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Builder;
+use super::snapshots::UNTIMED;
 use crate::model::{
     Axis, Capture, Data, Dimension, EntityKey, EventMapping, Measurement, Metric, Nature, Quality,
-    Quantity, Reading, Scale, Timed, Unit, ValueType,
+    Quantity, Reading, Scale, Timed, Unit, ValueType, kinds,
 };
 
 impl Builder<'_> {
@@ -43,6 +44,8 @@ impl Builder<'_> {
                     data => data,
                 };
                 if matches!(data, Data::Total { seconds: None, .. })
+                    && !capture.notes.iter().any(|note| note.ends_with(UNTIMED))
+                    && self.all(kinds::JOB).is_empty()
                     && self.run.number(vocabulary, self.run.experiment(), "duration").is_none()
                 {
                     self.note(format!("{source} has no elapsed time, so its counts give no rates without --set duration=10s."));

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Builder;
-use crate::model::{Certainty, Data, EntityId, EntityKey, Origin, PciAddress, kinds};
+use crate::model::{Certainty, Data, EntityId, EntityKey, Origin, PciAddress, Span, kinds};
 
 /// Stands in for a disk that no source names.
 const SOME_DISK: &str = "disk";
+/// Of the disks that a monitor lists, those with less than this much of the busiest one's traffic are bystanders.
+const BUSY_SHARE: f64 = 0.1;
 
 impl Builder<'_> {
     fn text(&self, entity: EntityId, name: &str) -> Option<&str> {
@@ -31,9 +33,12 @@ impl Builder<'_> {
         {
             self.add(&EntityKey::new(kinds::JOB, "workload"));
         }
+        if self.all(kinds::JOB).is_empty() && !self.all(kinds::POLLER).is_empty() {
+            self.add(&EntityKey::new(kinds::JOB, "spdk"));
+        }
         let jobs = self.all(kinds::JOB);
         if let [job] = jobs[..] {
-            for name in ["iops", "bandwidth", "duration"] {
+            for name in ["iops", "bandwidth", "latency", "duration"] {
                 let metric =
                     |entity| vocabulary.metric_named(self.run.kind(entity), name, Origin::BuiltIn);
                 let given = metric(experiment)
@@ -48,21 +53,106 @@ impl Builder<'_> {
         }
         // A recording says which disks were used. Loose files name only those that matter.
         let recorded = self.number(experiment, "recorded_time").is_some();
-        let mut disks =
-            if recorded { self.related(experiment, "disks") } else { self.all(kinds::DISK) };
-        disks.retain(|&disk| recorded || self.related(disk, "jobs").is_empty());
+        let stated = self.related(experiment, "disks");
+        let is_stated = recorded || !stated.is_empty();
+        let mut disks = if is_stated { stated } else { self.candidates() };
+        disks.retain(|&disk| is_stated || self.related(disk, "jobs").is_empty());
+        let is_guess =
+            !is_stated && disks.iter().any(|&disk| self.number(disk, "listed").is_some());
         for job in jobs {
             if self.related(job, "disks").is_empty() {
                 if disks.is_empty() {
                     disks.extend(self.add(&EntityKey::new(kinds::DISK, SOME_DISK)));
+                } else if is_guess {
+                    let (id, busy) = (self.run.key(job).id(), self.ids(&disks));
+                    self.note(format!(
+                        "{id} is taken to have used {busy}. If not: --set job:{id}.disks=DISK"
+                    ));
                 }
-                disks.iter().for_each(|&disk| self.link(job, "disks", disk, Certainty::Stated));
+                let certainty = if is_guess { Certainty::Assumed } else { Certainty::Stated };
+                disks.iter().for_each(|&disk| self.link(job, "disks", disk, certainty));
             }
         }
+        // A process that counts its own requests makes them of some disk.
+        let counts_requests =
+            |&process: &EntityId| self.run.data(vocabulary, process, "iops").is_some();
+        let processes: Vec<EntityId> =
+            self.all(kinds::PROCESS).into_iter().filter(counts_requests).collect();
+        if !processes.is_empty()
+            && self.all(kinds::DISK).is_empty()
+            && let Some(disk) = self.add(&EntityKey::new(kinds::DISK, SOME_DISK))
+        {
+            processes
+                .into_iter()
+                .for_each(|process| self.link(process, "device", disk, Certainty::Stated));
+        }
+    }
+
+    /// Bytes a second, or in all.
+    fn traffic(&self, disk: EntityId) -> Option<f64> {
+        let amount = |name: &&str| match self.run.data(self.vocabulary, disk, name)? {
+            Data::Total { seconds: Some(seconds), .. } if seconds.is_nan() => None,
+            Data::Number(value) | Data::Total { value, .. } => Some(*value),
+            Data::Timed(timed) => Some(timed.mean(Span::ALL)),
+            Data::Text(_) => None,
+        };
+        ["read_bandwidth", "write_bandwidth", "bandwidth", "bytes_read", "bytes_written"]
+            .iter()
+            .filter_map(amount)
+            .reduce(|a, b| a + b)
+    }
+
+    /// The disks that the workload may have used: those that were named for it, else the busy ones, else the only one.
+    fn candidates(&self) -> Vec<EntityId> {
+        let (mut listed, named): (Vec<_>, Vec<_>) =
+            self.all(kinds::DISK).into_iter().partition(|&disk| {
+                self.number(disk, "listed").is_some()
+                    && self.related(disk, "jobs").is_empty()
+                    && self.related(disk, "processes").is_empty()
+            });
+        listed.retain(|&disk| self.number(disk, "stacked").is_none());
+        let most = listed.iter().filter_map(|&disk| self.traffic(disk)).reduce(f64::max);
+        let is_only = listed.len() == 1;
+        listed.retain(|&disk| {
+            most.map_or(is_only, |most| most > 0.0 && self.traffic(disk) >= Some(BUSY_SHARE * most))
+        });
+        if named.is_empty() { listed } else { named }
+    }
+
+    /// The disk that `--set PID.device` names, by its name or its PCI address.
+    pub(super) fn device_named(&mut self, name: &str) -> Option<EntityId> {
+        let Some(address) = PciAddress::parse(name) else {
+            let key = EntityKey::new(
+                kinds::DISK,
+                name.trim_start_matches("/dev/").trim_start_matches("disk:"),
+            );
+            return self
+                .run
+                .find(&key)
+                .or_else(|| self.all(kinds::DISK).is_empty().then(|| self.add(&key))?);
+        };
+        let device = self.run.find(&address.entity()).or_else(|| {
+            self.all(kinds::PCI_DEVICE).is_empty().then(|| self.add(&address.entity()))?
+        })?;
+        self.related(device, "disks").first().copied().or_else(|| {
+            let disk = self.add(&EntityKey::new(kinds::DISK, address))?;
+            self.link(disk, "pci", device, Certainty::Stated);
+            Some(disk)
+        })
     }
 
     pub(super) fn join_devices(&mut self) {
         for port in self.all(kinds::IO_PORT) {
+            // perf iostat names a root bus, which may have one port in use.
+            let bus = format!("{}:", self.run.key(port).key);
+            let mut on_bus = self.all(kinds::PCI_DEVICE);
+            on_bus.retain(|&bridge| {
+                self.run.key(bridge).key.starts_with(&bus)
+                    && !self.related(bridge, "children").is_empty()
+            });
+            if let [root_port] = on_bus[..] {
+                self.link(port, "root_port", root_port, Certainty::Stated);
+            }
             let below = self
                 .related(port, "root_port")
                 .into_iter()
@@ -86,7 +176,7 @@ impl Builder<'_> {
                 && (key.key == SOME_DISK || key.key.to_lowercase().starts_with("nvme"))
                 && PciAddress::parse(&key.key).is_none()
         };
-        let mut disks = self.all(kinds::DISK);
+        let mut disks = self.candidates();
         disks.retain(|&disk| {
             may_be_nvme(self.run.key(disk)) && self.related(disk, "pci").is_empty()
         });

@@ -1,9 +1,16 @@
 //! Captures to Runs: names become metrics, sources are joined, and `--set` is applied.
 
+mod clocks;
 mod events;
 mod join;
+mod logs;
+mod names;
 mod readings;
+mod runs;
 mod settings;
+mod snapshots;
+
+use std::borrow::Cow;
 
 pub use settings::{Setting, check_settings};
 
@@ -19,22 +26,34 @@ pub struct AssembleError {
     pub help: String,
 }
 
-/// Each source is a list of runs of one tool. A source with one run belongs to every Run;
-/// otherwise its nth belongs to the nth, since separate runs are never averaged.
+/// More entities than this in one run are refused.
+const MAX_ENTITIES: usize = 500_000;
+
+/// A capture, copied only if it has to be changed.
+type Source<'c> = Cow<'c, Capture>;
+
+/// Each source is a list of runs, or of snapshots, of one tool.
 pub fn assemble(
     vocabulary: &Vocabulary,
     sources: &[Vec<Capture>],
     settings: &[Setting],
 ) -> Result<Vec<Run>, AssembleError> {
-    let build = |index: usize| {
-        let captures = sources
-            .iter()
-            .filter_map(|runs| if let [only] = &runs[..] { Some(only) } else { runs.get(index) });
+    let borrowed = sources.iter().map(|runs| runs.iter().map(Cow::Borrowed).collect()).collect();
+    let sources = logs::add_up(snapshots::difference(borrowed)?);
+    let build = |mut captures: Vec<Source<'_>>| {
         let mut builder = Builder { vocabulary, run: Run::new(vocabulary) };
+        names::match_disks(&mut captures);
+        clocks::align(&mut captures).into_iter().for_each(|note| builder.note(note));
         let pending = builder.set_on_workload(settings)?;
-        for capture in captures {
+        for capture in &captures {
             builder.add_capture(capture)?;
         }
+        // What the user says of a process's or a job's disks settles which were used.
+        let is_use = |setting: &&Setting| {
+            setting.name == "device" || (setting.name == "disks" && setting.entity.is_some())
+        };
+        let (devices, pending) = pending.into_iter().partition(is_use);
+        builder.set_links(devices)?;
         builder.add_placeholders();
         // Links first, so that nothing is assumed which the user has settled.
         let pending = builder.set_links(pending)?;
@@ -44,7 +63,7 @@ pub fn assemble(
         builder.run.time_totals(vocabulary);
         Ok(builder.run)
     };
-    (0..sources.iter().map(Vec::len).max().unwrap_or(1)).map(build).collect()
+    runs::separate(sources).into_iter().map(build).collect()
 }
 
 struct Builder<'v> {
@@ -78,6 +97,18 @@ impl Builder<'_> {
         {
             self.run.link(self.vocabulary, from, relation, to, certainty);
         }
+    }
+
+    fn refuse_crowd(&self, source: &str) -> Result<(), AssembleError> {
+        if self.run.entities().len() <= MAX_ENTITIES {
+            return Ok(());
+        }
+        Err(AssembleError {
+            source: source.into(),
+            line: None,
+            message: format!("the inputs name more than {MAX_ENTITIES} entities"),
+            help: "keep those that matter, or sum them by process or by device".into(),
+        })
     }
 
     fn note(&mut self, note: String) {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::settings::SOURCE as SET;
+use super::snapshots::UNTIMED;
 use super::{AssembleError, Builder};
 use crate::model::{
     Capture, Certainty, Data, Dimension, EntityId, EntityKey, Measurement, Metric, MetricId,
@@ -27,8 +28,15 @@ impl Builder<'_> {
             jobs.insert(job, unused);
         }
         let renamed = |key| jobs.get(key).unwrap_or(key);
-        capture.notes.iter().for_each(|note| self.note(note.clone()));
+        let has_duration =
+            self.run.number(self.vocabulary, self.run.experiment(), "duration").is_some();
+        let notes = capture.notes.iter().filter(|note| !(has_duration && note.ends_with(UNTIMED)));
+        notes.for_each(|note| self.note(note.clone()));
+        self.run
+            .raw
+            .extend(capture.unused.iter().map(|reading| (reading.clone(), Arc::clone(&source))));
         for reading in &capture.readings {
+            self.refuse_crowd(&source)?;
             self.add_reading(renamed(&reading.entity), reading, &source).map_err(
                 |(message, help)| AssembleError {
                     source: capture.source.clone(),
@@ -62,6 +70,19 @@ impl Builder<'_> {
             return Ok(());
         };
         let kind = self.run.kind(entity);
+        // A spreadsheet's headings come in any case.
+        let is_typed = reading.line.is_some() || reading.scale == Scale::Declared;
+        let names = || vocabulary.member_names(kind);
+        if let Some(name) =
+            names().find(|name| is_typed && name.eq_ignore_ascii_case(&reading.name))
+            && names().all(|name| name != reading.name)
+        {
+            return self.add_reading(
+                key,
+                &Reading { name: name.into(), ..reading.clone() },
+                source,
+            );
+        }
         if let Some(relation) = vocabulary
             .relation_named(kind, &reading.name, Origin::User)
             .filter(|_| vocabulary.metrics_named(kind, &reading.name).next().is_none())
@@ -131,7 +152,7 @@ impl Builder<'_> {
         Ok(found)
     }
 
-    /// Two sources of one metric are never added: `--set` wins, then the one that counted for longer, then the one with samples.
+    /// Two sources of one metric are never added: `--set` wins, then one from the run's own time, then the one that counted for longer, then the one with samples.
     pub(super) fn offer(&mut self, entity: EntityId, id: MetricId, mut new: Measurement) {
         let metric = self.vocabulary.metric(id);
         if let (Data::Number(value), Nature::Counter) = (&new.data, metric.nature) {
@@ -143,6 +164,7 @@ impl Builder<'_> {
         let merit = |measurement: &Measurement| {
             (
                 &*measurement.source == SET,
+                !measurement.quality.other_time,
                 measurement.quality.counted,
                 matches!(measurement.data, Data::Timed(_)),
             )
@@ -152,7 +174,11 @@ impl Builder<'_> {
         if let Some((a, b)) = level(metric, &kept.data).zip(level(metric, &other.data)) {
             let differs = a.unit == b.unit
                 && (a.value - b.value).abs() > DISAGREEMENT * a.value.abs().max(b.value.abs());
-            if differs && &*kept.source != SET && metric.name != "duration" {
+            if differs
+                && !other.quality.other_time
+                && &*kept.source != SET
+                && metric.name != "duration"
+            {
                 let key = self.run.key(entity);
                 self.note(format!("{} of {} {} is {a} in {} but {b} in {}; the first is used. Diagnose separate runs apart.", metric.name, key.kind, key.id(), kept.source, other.source));
             }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::readings::{Misfit, number};
 use super::{AssembleError, Builder};
 use crate::model::{
-    Cardinality, Data, EntityId, EntityKey, KindId, Origin, PciAddress, Reading, Run, Scale, Unit,
-    Vocabulary, nearest,
+    Cardinality, Certainty, Data, EntityId, EntityKey, KindId, Origin, PciAddress, Reading, Run,
+    Scale, Unit, Vocabulary, kinds, nearest,
 };
 
 pub const SOURCE: &str = "--set";
@@ -102,7 +102,13 @@ impl Builder<'_> {
                 continue;
             };
             let key = self.target_key(relation, &setting.value);
-            let target = self.run.find(&key).ok_or_else(|| {
+            let is_device = setting.name == "device" && key.kind == kinds::DISK;
+            let target =
+                if is_device { self.device_named(&setting.value) } else { self.run.find(&key) };
+            if let Some(disk) = target.filter(|_| is_device) {
+                self.link(self.run.experiment(), "disks", disk, Certainty::Stated);
+            }
+            let target = target.ok_or_else(|| {
                 let known = self.all(&key.kind);
                 let help = if known.is_empty() {
                     "add the file that describes it".into()

@@ -1,7 +1,8 @@
 //! The options that several commands share, and their values.
 
-use std::io::{self, Read};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
@@ -9,9 +10,9 @@ use clap::{Args, ValueEnum};
 use super::Failure;
 use super::config::Config;
 use crate::api::Extras;
-use crate::import::MAX_INPUT_BYTES;
 use crate::lang::Program;
 use crate::model::{Dimension, Quantity, Unit, nearest};
+use crate::report::printable;
 use crate::{BuiltIns, Error, Inputs, Level, Rules};
 
 /// Of a report.
@@ -104,23 +105,35 @@ impl InputOptions {
     pub fn read(&self, config: &Config) -> Result<Inputs, Failure> {
         let mut inputs = Inputs::new();
         config.set.iter().chain(&self.set).try_for_each(|setting| inputs.set(setting))?;
+        if io::stderr().is_terminal() {
+            inputs.report_progress(show_progress);
+        }
         inputs.select(self.from, self.to);
         for (index, path) in self.paths.iter().enumerate() {
             if self.paths[..index].contains(path) {
                 continue;
             } else if path.as_os_str() == "-" {
-                let mut bytes = Vec::new();
-                io::stdin()
-                    .take(MAX_INPUT_BYTES + 1)
-                    .read_to_end(&mut bytes)
-                    .map_err(|cause| Error::read(path, cause))?;
-                inputs.add_bytes("standard input", bytes)?;
+                inputs.add_stream("standard input", io::stdin().lock())?;
             } else {
                 inputs.add_path(path)?;
             }
         }
         self.baselines(config).iter().try_for_each(|path| inputs.add_baseline(path))?;
         Ok(inputs)
+    }
+}
+
+/// One line, rewritten in place, for a file that takes long enough to notice.
+fn show_progress(name: &str, done: u64, size: Option<u64>) {
+    static SHOWN: AtomicBool = AtomicBool::new(false);
+    let shows = !name.is_empty() && done >= 8 << 20;
+    if SHOWN.swap(shows, Ordering::Relaxed) || shows {
+        let of = size.map_or(String::new(), |size| format!(" of {}", size >> 20));
+        let name = printable(name.rsplit('/').next().unwrap_or(name));
+        let line =
+            if shows { format!("Reading {name}: {}{of} MiB", done >> 20) } else { String::new() };
+        // Progress is no reason to fail.
+        let _ = write!(io::stderr(), "\r\x1b[K{line}");
     }
 }
 

@@ -224,6 +224,7 @@ fn trust(evaluator: &Evaluator<'_>, sources: &Sources) -> f64 {
     let floor = evaluator.setting("RARELY_COUNTED_CONFIDENCE");
     let assumptions = [
         (sources.assumed_join, "ASSUMED_JOIN_CONFIDENCE"),
+        (measurements().any(|measurement| measurement.quality.other_time), "OTHER_TIME_CONFIDENCE"),
         (
             measurements().any(|measurement| measurement.quality.assumed_interval),
             "ASSUMED_INTERVAL_CONFIDENCE",

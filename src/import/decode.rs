@@ -1,29 +1,11 @@
-//! Bytes as they arrive to clean text: gzip, byte-order marks, line ends and colour codes.
+//! Bytes as they arrive to clean text: byte-order marks, line ends, colour codes and what a log puts before each line.
 
-use std::io::Read;
+use std::borrow::Cow;
 
-use flate2::read::MultiGzDecoder;
+use super::clock;
 
-use super::ParseError;
-
-/// The largest input, before or after decompression.
-pub const MAX_INPUT_BYTES: u64 = 2 << 30;
-
-pub fn decompress(bytes: Vec<u8>) -> Result<Vec<u8>, ParseError> {
-    let mut plain = Vec::new();
-    if bytes.starts_with(&[0x1f, 0x8b]) {
-        let read =
-            MultiGzDecoder::new(&bytes[..]).take(MAX_INPUT_BYTES + 1).read_to_end(&mut plain);
-        read.map_err(|error| {
-            ParseError::new(format!("the gzip data is damaged: {error}"), "copy the file again")
-        })?;
-    } else {
-        plain = bytes;
-    }
-    if plain.len() as u64 > MAX_INPUT_BYTES {
-        return Err(ParseError::new("it holds more than 2 GiB", "cut it to the part that matters"));
-    }
-    Ok(plain)
+pub fn is_utf16(bytes: &[u8]) -> bool {
+    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
 }
 
 pub fn text(bytes: Vec<u8>) -> String {
@@ -41,10 +23,62 @@ pub fn text(bytes: Vec<u8>) -> String {
     };
     // A lone carriage return ends a progress line.
     if text.contains('\r') {
-        text = text.replace("\r\n", "\n").replace('\r', "\n");
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
     }
     if text.contains('\x1b') {
         text = anstream::adapter::strip_str(&text).to_string();
     }
     text
+}
+
+/// A tool's output, out of the mail, web page or log that it came in. Lines keep their numbers.
+pub fn output(bytes: Vec<u8>) -> String {
+    let mut text = text(bytes);
+    if let Cow::Owned(spaced) = with_plain_spaces(&text) {
+        text = spaced;
+    }
+    let sample = || text.lines().filter(|line| !line.trim().is_empty()).take(200);
+    let stamped = sample().filter(|line| after_stamp(line).is_some()).count();
+    let is_log = stamped >= 2 && stamped * 5 >= sample().count() * 4;
+    if !is_log && sample().filter(|line| line.starts_with('>')).count() < 2 {
+        return text;
+    }
+    let bare = |line| {
+        let mut line = after_stamp(line).filter(|_| is_log).unwrap_or(line);
+        while let Some(rest) = line.strip_prefix('>') {
+            line = rest.strip_prefix(' ').unwrap_or(rest);
+        }
+        line
+    };
+    text.split('\n').map(bare).collect::<Vec<_>>().join("\n")
+}
+
+/// Web pages pad with no-break spaces. One between digits groups them, and stays.
+fn with_plain_spaces(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || !text.contains('\u{a0}') {
+        return text.into();
+    }
+    let (mut plain, mut parts) = (String::new(), text.split('\u{a0}').peekable());
+    while let Some(part) = parts.next() {
+        plain.push_str(part);
+        let digits = |next: &&str| next.bytes().take_while(u8::is_ascii_digit).count();
+        let groups = |next| part.ends_with(|c: char| c.is_ascii_digit()) && digits(next) == 3;
+        plain.extend(parts.peek().map(|next| if groups(next) { '\u{a0}' } else { ' ' }));
+    }
+    plain.into()
+}
+
+/// The line without `2026-01-31T12:00:00Z `, `[12:00:00] ` or `Jan 31 12:00:00 host unit[7]: `.
+fn after_stamp(line: &str) -> Option<&str> {
+    let has_time =
+        |text: &str| text.split([' ', 'T']).any(|word| clock::time_of_day(word).is_some());
+    let (first, rest) = line.split_once(' ').unwrap_or((line, ""));
+    if let Some((stamp, rest)) = line.strip_prefix('[').and_then(|line| line.split_once(']')) {
+        has_time(stamp).then(|| rest.strip_prefix(' ').unwrap_or(rest))
+    } else if first.contains('T') && clock::parse(first).is_some() {
+        Some(rest)
+    } else {
+        let (stamp, rest) = line.split_once("]:")?;
+        (first.len() == 3 && has_time(stamp)).then(|| rest.strip_prefix(' ').unwrap_or(rest))
+    }
 }

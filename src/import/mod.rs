@@ -1,72 +1,45 @@
 //! Other tools' output to captures. Portable, and knows the vocabulary only by name.
 
+mod clock;
 mod command_line;
 mod dd;
 mod decode;
+mod dpdk;
 mod fio;
-#[cfg(target_os = "linux")]
+mod formats;
+mod json;
+mod lines;
 pub mod linux;
+mod lscpu;
 mod metrics_csv;
 mod mlc;
+mod numactl;
 mod number;
+mod nvme;
 mod pci;
 mod pcm;
 mod perf;
+mod pieces;
+mod snapshots;
 mod spdk;
+mod strace;
 mod stream;
+mod sysstat;
 mod table;
+mod vtune;
 
 #[cfg(target_os = "linux")]
 pub use command_line::arguments;
-pub use decode::{MAX_INPUT_BYTES, decompress, text};
+pub use decode::{is_utf16, output, text};
+pub use formats::{FORMATS, Format, formats_in};
+pub use lines::Lines;
 pub use metrics_csv::user_value;
+pub use pieces::{MAX_INPUT_BYTES, Pieces, too_large};
 
 use crate::model::Capture;
 
-/// One capture for each separate run that the text holds.
+/// One capture for each separate run, or each snapshot, that the text holds.
 type Runs = Result<Vec<Capture>, ParseError>;
-
-pub struct Format {
-    pub name: &'static str,
-    detect: fn(&str) -> bool,
-    read: fn(&str) -> Runs,
-}
-
-pub const FORMATS: [Format; 12] = [
-    Format { name: "fio", detect: fio::detect, read: fio::read },
-    Format { name: "SPDK perf and bdevperf", detect: spdk::detect, read: spdk::read },
-    Format { name: "dd", detect: dd::detect, read: dd::read },
-    Format { name: "lspci -vv", detect: pci::lspci::detect, read: pci::lspci::read },
-    Format { name: "perf stat", detect: perf::detect, read: perf::read },
-    Format { name: "pcm-pcie", detect: pcm::pcie::detect, read: pcm::pcie::read },
-    Format { name: "pcm-iio", detect: pcm::iio::detect, read: pcm::iio::read },
-    Format { name: "pcm-memory", detect: pcm::memory::detect, read: pcm::memory::read },
-    Format { name: "pcm-numa", detect: pcm::numa::detect, read: pcm::numa::read },
-    Format { name: "Intel MLC", detect: mlc::detect, read: mlc::read },
-    Format { name: "STREAM", detect: stream::detect, read: stream::read },
-    Format { name: "metrics CSV", detect: metrics_csv::detect, read: metrics_csv::read },
-];
-
-/// The formats that a text holds. A log can hold several.
-pub fn formats_in(text: &str) -> impl Iterator<Item = &'static Format> {
-    FORMATS.iter().filter(move |format| (format.detect)(text))
-}
-
-impl Format {
-    pub fn read(&self, text: &str) -> Runs {
-        let mut runs = (self.read)(text)?;
-        runs.retain(|run| !run.is_empty() || !run.notes.is_empty());
-        if runs.is_empty() {
-            let message = format!("this looks like {} output, but it holds no results", self.name);
-            return Err(ParseError::at(
-                text.lines().count().max(1),
-                message,
-                "check that the tool finished and that the whole output was saved",
-            ));
-        }
-        Ok(runs)
-    }
-}
 
 /// What was found where, and what to do about it.
 #[derive(Debug, PartialEq, Eq)]

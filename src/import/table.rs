@@ -97,8 +97,11 @@ impl Table {
         data: impl Fn(&mut Column) -> Option<Data>,
     ) -> Vec<Reading> {
         let reading = |mut column: Column| {
-            let quality =
-                Quality { counted: column.counted.0 / column.counted.1, assumed_interval };
+            let quality = Quality {
+                counted: column.counted.0 / column.counted.1,
+                assumed_interval,
+                other_time: false,
+            };
             let data = data(&mut column)?;
             Some(Reading {
                 entity: column.entity,

@@ -164,6 +164,10 @@ pub enum Reduction {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TimeReduction {
+    /// The means on either side of the one step that fits the samples best, and the time before it.
+    BeforeStep,
+    AfterStep,
+    TimeToStep,
     Min,
     Max,
     Average,

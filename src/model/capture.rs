@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::clock::Clock;
 use super::pci_address::PciAddress;
 use super::series::{Data, Quality};
 use super::stacks::Stacks;
@@ -28,6 +29,10 @@ pub mod kinds {
     pub const NEIGHBOR: &str = "neighbor";
     pub const MMIO_SITE: &str = "mmio_site";
     pub const CONNECTION: &str = "connection";
+    pub const SOCKET_LINK: &str = "socket_link";
+    pub const POLLER: &str = "poller";
+    pub const TASK: &str = "task";
+    pub const NIC: &str = "nic";
 }
 
 /// An entity's identity.
@@ -122,6 +127,15 @@ pub struct Link {
     pub to: EntityKey,
 }
 
+/// A reading of running totals, which count nothing until an earlier one is taken from them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Snapshot {
+    /// In seconds, by any clock that the tool's other snapshots share.
+    pub at: Option<f64>,
+    /// The ratios between its totals mean something even when there is no other snapshot.
+    pub has_ratios: bool,
+}
+
 /// One run of one tool.
 #[derive(Clone, Debug, Default)]
 pub struct Capture {
@@ -133,10 +147,20 @@ pub struct Capture {
     pub readings: Vec<Reading>,
     /// Values under the tool's own names.
     pub events: Vec<Reading>,
+    /// Values that are listed, and that no rule may rest on.
+    pub unused: Vec<Reading>,
     pub links: Vec<Link>,
     /// The benchmark runs that it reports. They are its own, even if another source uses their names.
     pub jobs: Vec<EntityKey>,
     pub stacks: Option<Arc<Stacks>>,
+    /// When its time began.
+    pub clock: Option<Clock>,
+    /// How long the workload ran, if this is the workload's own account and not a monitor's.
+    pub lasted: Option<f64>,
+    /// Its totals run from boot.
+    pub snapshot: Option<Snapshot>,
+    /// It logs this one of a benchmark's threads, numbered from 1.
+    pub thread: Option<usize>,
     /// What the user should know about how the source was read.
     pub notes: Vec<String>,
 }
@@ -151,6 +175,20 @@ impl Capture {
         if let Some(value) = value.into().filter(|value| value.is_finite()) {
             self.readings.push(Reading::new(entity, name, Data::Number(value)));
         }
+    }
+
+    /// Adds a count that has no samples.
+    pub fn total(&mut self, entity: &EntityKey, name: &str, value: f64, seconds: Option<f64>) {
+        self.readings.push(Reading::new(entity, name, Data::Total { value, seconds }));
+    }
+
+    /// Its values under either kind of name.
+    pub fn values(&self) -> impl Iterator<Item = &Reading> {
+        self.readings.iter().chain(&self.events)
+    }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Reading> {
+        self.readings.iter_mut().chain(&mut self.events)
     }
 
     /// Adds a value under the tool's own name for it.
@@ -191,6 +229,6 @@ impl Capture {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.readings.is_empty() && self.events.is_empty()
+        self.readings.is_empty() && self.events.is_empty() && self.links.is_empty()
     }
 }

@@ -1,6 +1,8 @@
 //! Quantities, series, entities and their topology. Depends on nothing else in the crate.
 
 mod capture;
+mod clock;
+mod disk_name;
 mod pci_address;
 mod quantity;
 mod run;
@@ -9,7 +11,9 @@ mod stacks;
 mod unit;
 mod vocabulary;
 
-pub use capture::{Capture, EntityKey, Reading, Scale, kinds};
+pub use capture::{Capture, EntityKey, Reading, Scale, Snapshot, kinds};
+pub use clock::{Clock, SECONDS_A_DAY};
+pub use disk_name::whole_disk;
 pub use pci_address::PciAddress;
 pub use quantity::{Quantity, significant};
 pub use run::{Certainty, EntityId, Measurement, Run};

@@ -92,7 +92,7 @@ impl Run {
         self.topology[entity].kind
     }
 
-    pub fn entities(&self) -> impl Iterator<Item = EntityId> + use<> {
+    pub fn entities(&self) -> impl ExactSizeIterator<Item = EntityId> + use<> {
         self.topology.node_indices()
     }
 
@@ -175,7 +175,8 @@ impl Run {
         by_id.or_else(|| namesakes.get(position()).or_else(only).copied())
     }
 
-    /// A total that does not say how long it took is over its entity's `duration`, else the run's.
+    /// A total that does not say how long it took is over its entity's `duration`, else the run's,
+    /// else that of the one job in its file.
     pub fn time_totals(&mut self, vocabulary: &Vocabulary) {
         let duration = |entity: EntityId| {
             let measured = vocabulary
@@ -187,9 +188,15 @@ impl Run {
             .entities()
             .map(|entity| duration(entity).or_else(|| duration(self.experiment())))
             .collect();
+        let jobs = vocabulary.kind_with_id(kinds::JOB).map_or(&[][..], |kind| self.of_kind(kind));
+        let job = jobs.first().filter(|_| jobs.len() == 1).and_then(|&job| {
+            let metric = vocabulary.metric_named(self.kind(job), "duration", Origin::BuiltIn)?;
+            Some((Arc::clone(&self.measurement(job, metric)?.source), duration(job)?))
+        });
         for ((entity, _), measurement) in &mut self.measurements {
             if let Data::Total { seconds: seconds @ None, .. } = &mut measurement.data {
-                *seconds = durations[entity.index()];
+                let beside = job.as_ref().filter(|job| job.0 == measurement.source);
+                *seconds = durations[entity.index()].or(beside.map(|job| job.1));
             }
         }
     }

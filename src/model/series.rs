@@ -55,11 +55,13 @@ pub struct Quality {
     pub counted: f64,
     /// The source does not say how long its samples are.
     pub assumed_interval: bool,
+    /// It may be from another time than the run: an average since boot, or by its clock.
+    pub other_time: bool,
 }
 
 impl Default for Quality {
     fn default() -> Self {
-        Self { counted: 1.0, assumed_interval: false }
+        Self { counted: 1.0, assumed_interval: false, other_time: false }
     }
 }
 
@@ -122,6 +124,11 @@ impl Axis {
 
     pub fn interval(&self, index: usize) -> Span {
         Span { start: self.edges[index], end: self.edges[index + 1] }
+    }
+
+    pub fn shifted(&self, seconds: f64) -> Arc<Self> {
+        let edges = self.edges.iter().map(|edge| edge + seconds).collect();
+        Arc::new(Self { edges, lengths: Arc::clone(&self.lengths) })
     }
 
     pub fn mean_step(&self) -> f64 {

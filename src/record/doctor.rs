@@ -9,6 +9,7 @@ use super::Sources;
 use super::counters::{Counters, EventSet, Linux, Obstacle, Plan, Tables};
 use super::mmio::HOW_TO_SEE_ADDRESSES;
 use super::perf::{self, Modes, Scope};
+use crate::import::linux::procfs;
 use crate::import::linux::{bars, pmu::Pmu, settings};
 use crate::model::Capture;
 
@@ -78,7 +79,8 @@ pub fn examine(root: &Path, tables: &Tables) -> Examination {
         std::mem::take(&mut plan.obstacles)
     };
 
-    let is_guest = sources.proc.cpu_identity().1 == Some(true);
+    let is_guest =
+        procfs::cpu_identity(&sources.proc.read("cpuinfo").unwrap_or_default()).1 == Some(true);
     let mut checks = if is_live { software(&sources) } else { Vec::new() };
     for gives in sets.iter().map(|set| &set.gives).collect::<IndexSet<_>>() {
         let in_core = sets.iter().any(|set| {

@@ -22,12 +22,8 @@ pub struct Machine {
 
 impl Machine {
     pub fn describe(sources: &Sources, facts: &mut Capture) -> Self {
-        let (host, (model, is_virtual)) = (EntityKey::host(), sources.proc.cpu_identity());
-        facts.text(&host, "name", sources.proc.kernel_setting("hostname").as_deref());
-        facts.text(&host, "kernel", sources.proc.kernel_setting("osrelease").as_deref());
-        facts.text(&host, "cpu_model", model.as_deref());
-        facts.flag(&host, "virtual", is_virtual);
-        facts.number(&host, "page_size", rustix::param::page_size() as f64);
+        sources.proc.add_identity(facts);
+        facts.number(&EntityKey::host(), "page_size", rustix::param::page_size() as f64);
         sources.sys.add_cpus(facts);
         sources.sys.add_pci(facts);
         let disks = sources.sys.add_disks(facts).into_iter().collect();

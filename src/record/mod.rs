@@ -24,7 +24,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use rustix::time::{ClockId, clock_gettime};
 
@@ -198,6 +198,8 @@ impl<'w> Recorder<'w> {
             }
         };
         sink.facts.text(&EntityKey::experiment(), "command", name.as_deref());
+        let since_1970 = SystemTime::UNIX_EPOCH.elapsed().ok().map(|time| time.as_secs_f64());
+        sink.facts.number(&EntityKey::experiment(), "started", since_1970);
         let mut scopes: Vec<Scope> =
             pids.iter().flat_map(|&pid| sources.proc.threads(pid)).map(Scope::Thread).collect();
         if scopes.len() > MAX_PERF_THREADS {

@@ -99,7 +99,7 @@ impl Output {
         let reports: Vec<String> = written
             .into_iter()
             .chain(printed)
-            .map(import::text)
+            .map(import::output)
             .filter(|text| import::formats_in(text).next().is_some())
             .collect();
         (!reports.is_empty()).then(|| self.preamble + &reports.join("\n"))

@@ -6,6 +6,7 @@ mod cases;
 mod lab;
 #[path = "../support/mod.rs"]
 mod support;
+mod tools;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};

@@ -4,12 +4,12 @@ use serde_json::json;
 
 use crate::support::{Folder, Json, assert_near, link_example};
 
-fn metrics(text: &str) -> Json {
+pub fn metrics(text: &str) -> Json {
     Folder::with(&[("input", text)]).xio("metrics input --format json").exits(0).json()
 }
 
 #[track_caller]
-fn check(text: &str, facts: &[(&str, &str, f64)]) {
+pub fn check(text: &str, facts: &[(&str, &str, f64)]) {
     let listing = metrics(text);
     for &(entity, name, expected) in facts {
         assert_near(listing.metric(entity, name), expected, 1e-3);

@@ -1,5 +1,6 @@
 //! The tests that need nothing but the checkout.
 
+mod arrival;
 mod authoring;
 #[path = "../support/cases.rs"]
 mod cases;
@@ -10,7 +11,9 @@ mod engine;
 mod gate;
 mod hardware;
 mod importers;
+mod joining;
 mod language;
+mod monitors;
 mod phases;
 mod properties;
 #[path = "../support/recording.rs"]

@@ -4,7 +4,6 @@ use std::fs;
 
 use xio::{BuiltIns, Colour, Detail, Inputs, Rules};
 
-use crate::importers::{SAMPLES, fio_json};
 use crate::recording::Recording;
 use crate::support::{Folder, Random, files_under, project};
 
@@ -27,8 +26,7 @@ fn mangled_inputs() {
     let mut files = files_under(&project().join("examples"));
     files.retain(|file| file.extension().is_some_and(|extension| extension == "txt"));
     let mut originals: Vec<Vec<u8>> = files.iter().map(|file| fs::read(file).unwrap()).collect();
-    originals.extend(SAMPLES.map(Vec::from));
-    originals.push(fio_json(&[("a", 0, 1, 1e3), ("b", 1, 8, 4e3)]).into());
+    originals.extend(crate::arrival::samples().into_iter().map(Vec::from));
     originals.push(Recording::of_counters(&[(["disk", "a", "reads"], vec![1, 5, 9])]).finished());
     let (rules, mut random, mut outcomes) = (Rules::built_in().unwrap(), Random(1), [0; 2]);
     for original in &originals {

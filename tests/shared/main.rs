@@ -43,7 +43,11 @@ fn the_corpus_gives_the_facts_of_its_index() {
             let factors = value.split(" x ").map(|factor| factor.parse::<f64>().ok());
             let agrees = match (found, factors.product::<Option<f64>>()) {
                 (Some(found), Some(expected)) => is_near(found, expected, 0.005),
-                (found, expected) => found == expected,
+                (None, None) => {
+                    row.map_or("none".into(), |row| row["value"].to_string()).trim_matches('"')
+                        == value.replace("none", if row.is_some() { "null" } else { "none" })
+                }
+                _ => false,
             };
             if !agrees {
                 wrong.push(format!("{file}: {fact}, but found {found:?}"));
@@ -65,10 +69,81 @@ fn no_corpus_file_causes_a_crash() {
 }
 
 #[test]
-fn real_lspci_dumps_raise_no_alarm() {
-    for file in files_under(&shared("corpus/lspci"))
-        .iter()
-        .filter(|file| !file.ends_with("epyc-tree-tv.txt"))
+fn a_drawn_tree_gives_each_device_its_bridge() {
+    let count = |test: &str| {
+        xio(
+            &shared("corpus/lspci"),
+            &format!("eval 'count(d in PciDevice with {test} ?? false)' epyc-tree-tv.txt"),
+        )
+        .exits(0)
+        .out
+    };
+    assert!(count(r#"d.id == "0000:02:00.0" and d.parent.id == "0000:00:05.1""#).starts_with('1'));
+    assert!(
+        count(r#"d.id == "0000:6e:00.0" and d.parent.parent.parent.id == "0000:62:04.0""#)
+            .starts_with('1')
+    );
+    assert!(count(r#"d.class == "nvme""#).starts_with("20"));
+}
+
+#[test]
+fn saved_trees_give_the_facts_of_the_index() {
+    for (archive, facts) in [
+        (
+            "xeon-2s-switches-8-accelerators",
+            &[
+                ("node:0", "distance to 1", 21.0),
+                ("pci_device:0000:60:00.1", "link_speed", 2.5e9),
+                ("pci_device:0000:60:00.1", "link_width", 1.0),
+            ][..],
+        ),
+        ("xeon-2s-nvme-ib-old-kernel", &[("pci_device:0000:83:00.0", "numa_node", 1.0)]),
+        (
+            "xeon-4-nodes-pci",
+            &[
+                ("node:0", "distance to 3", 20.0),
+                ("pci_device:0000:43:00.0", "numa_node", 2.0),
+                ("pci_device:0000:43:00.0", "link_speed", 8e9),
+            ],
+        ),
+        ("power9-gpu-memory-nodes", &[("node:0", "distance to 8", 40.0), ("host", "cpus", 32.0)]),
+        ("vm-32bit-pci-domains", &[("node:0", "distance to 0", 10.0)]),
+    ] {
+        let folder = Folder::with(&[]);
+        let archive = shared(&format!("corpus/sysfs/{archive}.tar.bz2"));
+        support::shell(folder.path(), &format!("tar xf '{}'", archive.display())).exits(0);
+        let listing = folder.xio("metrics . --format json").exits(0).json();
+        facts.iter().for_each(|&(entity, name, value)| {
+            assert_eq!(listing.metric(entity, name), value, "{name}")
+        });
+        assert_eq!(
+            folder.xio("diagnose . --format json").json().alarms(),
+            [""; 0],
+            "{}",
+            archive.display()
+        );
+    }
+}
+
+#[test]
+fn idle_and_broken_captures_raise_no_alarm() {
+    let folders = ["lspci", "iostat", "numa", "lscpu", "nvme", "strace"]
+        .map(|folder| files_under(&shared(&format!("corpus/{folder}"))));
+    let others = [
+        "sar/sar-A-rhel7-am-pm.txt",
+        "sar/sar-A-11.6.1.txt",
+        "sar/sadf-d.csv",
+        "sar/sadf-j.json",
+        "mpstat/A-interrupt-tables.txt",
+        "perf/toplev-csv-nonsense.csv",
+        "pcm/pcie-hit-miss-aggregate.txt",
+        "pcm/pcie-icx-two-samples.txt",
+        "pcm/pcm-csv-1510b.csv",
+        "pcm/memory-2s-leading-space.txt",
+        "spdk/bdev_get_iostat-manual-example.json",
+    ];
+    for file in
+        folders.concat().into_iter().chain(others.map(|file| shared(&format!("corpus/{file}"))))
     {
         let report = xio(project(), &format!("diagnose --format json '{}'", file.display())).json();
         assert_eq!(report.alarms(), [""; 0], "{}", file.display());

@@ -102,5 +102,26 @@ fn reduce(reduction: TimeReduction, mut samples: Vec<Sample>, rank: f64) -> f64 
             reached.map_or(UNKNOWN, |sample| sample.0)
         }
         TimeReduction::Percentile => UNKNOWN,
+        TimeReduction::BeforeStep => step(&samples).map_or(UNKNOWN, |[before, _]| before.0),
+        TimeReduction::AfterStep => step(&samples).map_or(UNKNOWN, |[_, after]| after.0),
+        TimeReduction::TimeToStep => step(&samples).map_or(UNKNOWN, |[before, _]| before.1),
     }
+}
+
+/// The two levels that leave the least squared error. Each has two samples or more.
+fn step(samples: &[Sample]) -> Option<[Sample; 2]> {
+    let sums = samples.iter().scan((0.0, 0.0), |(area, time), (value, seconds)| {
+        (*area, *time) = (*area + value * seconds, *time + seconds);
+        Some((*area, *time))
+    });
+    let sums: Vec<(f64, f64)> = sums.collect();
+    let &(all_area, all_time) = sums.last()?;
+    let levels = |&(area, time): &(f64, f64)| {
+        [(area / time, time), ((all_area - area) / (all_time - time), all_time - time)]
+    };
+    let fit = |[before, after]: &[Sample; 2]| (before.0 - after.0).powi(2) * before.1 * after.1;
+    sums.get(1..sums.len().checked_sub(2)?)?
+        .iter()
+        .map(levels)
+        .max_by(|a, b| fit(a).total_cmp(&fit(b)))
 }

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{Direction, DiskStats, JobResult, Options, Report};
-use crate::import::ParseError;
-use crate::model::Span;
+use crate::import::{ParseError, clock};
+use crate::model::{Clock, Span};
 
 pub const MARK: &str = "\"fio version\"";
 
@@ -79,6 +79,11 @@ fn report(document: &Value) -> Result<Report, String> {
     let global = options(&document["global options"]);
     let mut report =
         Report { disks: entries("disk_util").filter_map(disk).collect(), ..Report::default() };
+    let utc =
+        document["timestamp_ms"].as_f64().map(|time| time / 1e3).or(document["timestamp"].as_f64());
+    let local = document["time"].as_str().and_then(clock::parse).and_then(|time| time.local);
+    report.ended =
+        utc.map(|utc| Clock { utc: Some(utc), local: local.map(|local| local + utc.fract()) });
     for entry in entries("jobs").chain(entries("client_stats")) {
         let job = job(entry, &global)?;
         if job.name == "All clients" {

@@ -1,12 +1,14 @@
-//! fio's JSON and text reports.
+//! fio's reports, and its logs.
 
 mod json;
+pub mod log;
 mod options;
 mod stage;
+mod terse;
 mod text;
 
 use super::Runs;
-use crate::model::Capture;
+use crate::model::{Capture, Clock};
 use options::Options;
 
 /// One invocation of fio.
@@ -16,6 +18,7 @@ struct Report {
     disks: Vec<DiskStats>,
     /// In client/server mode, the sum over every client.
     all_clients: Option<JobResult>,
+    ended: Option<Clock>,
 }
 
 /// One job, or one group under `group_reporting`.
@@ -55,15 +58,27 @@ struct DiskStats {
 }
 
 pub fn detect(text: &str) -> bool {
-    text.contains(json::MARK) || text.contains("(groupid=") || text.contains("): rw=")
+    text.contains(json::MARK)
+        || text.contains("(groupid=")
+        || text.contains("): rw=")
+        || terse::detect(text)
 }
 
 /// Every run in the text becomes jobs of one capture, so that runs at several depths form a sweep.
 pub fn read(text: &str) -> Runs {
-    let reports = if text.contains(json::MARK) { json::read(text)? } else { text::read(text)? };
+    let reports = if text.contains(json::MARK) {
+        json::read(text)?
+    } else if terse::detect(text) && !text.contains("(groupid=") {
+        terse::read(text)?
+    } else {
+        text::read(text)?
+    };
     let mut capture = Capture::new("fio");
     for report in &reports {
-        stage::add_report(&mut capture, report, reports.len() == 1);
+        let seconds = stage::add_report(&mut capture, report, reports.len() == 1);
+        if let Some(ended) = report.ended.filter(|_| reports.len() == 1) {
+            (capture.clock, capture.lasted) = (Some(ended.plus(-seconds)), Some(seconds));
+        }
     }
     Ok(vec![capture])
 }

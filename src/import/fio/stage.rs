@@ -8,7 +8,8 @@ const SECTOR_BYTES: f64 = 512.0;
 /// fio refreshes its disk figures four times a second, so a shorter run's lack too much.
 const DISK_STATS_FROM_SECONDS: f64 = 1.0;
 
-pub fn add_report(capture: &mut Capture, report: &Report, alone: bool) {
+/// Returns how long its stages took.
+pub fn add_report(capture: &mut Capture, report: &Report, alone: bool) -> f64 {
     let concurrent = |earlier: &JobResult, later: &JobResult| {
         let waits = later.options.get("wait_for").is_some() && later.name != earlier.name;
         !waits
@@ -25,6 +26,7 @@ pub fn add_report(capture: &mut Capture, report: &Report, alone: bool) {
         .iter()
         .filter(|disk| !stacked(disk) || report.disks.iter().all(|disk| stacked(&disk)))
         .collect();
+    let mut elapsed = 0.0;
     for jobs in &stages {
         let total = report.all_clients.as_ref().filter(|_| stages.len() == 1);
         let (job, seconds) = add_stage(capture, jobs, total);
@@ -33,7 +35,9 @@ pub fn add_report(capture: &mut Capture, report: &Report, alone: bool) {
         if stages.len() == 1 && seconds >= DISK_STATS_FROM_SECONDS && !disks.is_empty() {
             add_disk_stats(capture, &job, &disks, alone);
         }
+        elapsed += seconds;
     }
+    elapsed
 }
 
 fn add_stage(

@@ -4,7 +4,7 @@ use super::options::Declared;
 use super::{Direction, DiskStats, JobResult, Options, Report};
 use crate::import::command_line::arguments;
 use crate::import::number::{after, number_after, plain};
-use crate::import::{ParseError, numbered};
+use crate::import::{ParseError, clock, numbered};
 use crate::model::{Quantity, Unit};
 
 pub fn read(text: &str) -> Result<Vec<Report>, ParseError> {
@@ -74,6 +74,8 @@ impl Reader {
             self.finish_report();
         }
         self.pids.push(pid);
+        // Each job's line ends with the time at which the report was made.
+        self.report.ended = rest.rsplit_once(": ").and_then(|(_, time)| clock::parse(time));
         let header = self
             .headers
             .iter()

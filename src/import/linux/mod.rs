@@ -1,25 +1,35 @@
 //! procfs and sysfs, read under any root directory. A file that is absent or unreadable gives nothing.
 
+#[cfg(target_os = "linux")]
 pub mod bars;
 pub mod cgroup;
+pub mod disks;
 pub mod mounts;
+#[cfg(target_os = "linux")]
 pub mod pmu;
 pub mod procfs;
+pub mod saved;
 pub mod settings;
 pub mod sysfs;
+#[cfg(target_os = "linux")]
 pub mod task;
-#[cfg(test)]
+#[cfg(all(test, target_os = "linux"))]
 mod tests;
+pub mod tree;
 
 use std::fs;
 use std::io::Read;
 use std::path::Path;
 
+/// A saved tree may link to anything.
+const MAX_FILE_BYTES: u64 = 256 << 20;
+const MAX_CPUS: usize = 1 << 16;
+
 /// A small file's text, trimmed.
 fn read(path: impl AsRef<Path>) -> Option<String> {
     // These files claim to be empty, and `fs::read` would ask, and then read them in small steps.
     let mut bytes = Vec::with_capacity(4096);
-    fs::File::open(path).ok()?.take(u64::MAX).read_to_end(&mut bytes).ok()?;
+    fs::File::open(path).ok()?.take(MAX_FILE_BYTES).read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).trim().to_owned())
 }
 
@@ -45,14 +55,15 @@ fn numbered_entries(path: impl AsRef<Path>, prefix: &str) -> Vec<u32> {
     numbers
 }
 
-/// `0-3,8`.
+/// `0-3,8`, or as lscpu may write it, `0-62:2`.
 pub fn cpu_list(text: &str) -> Vec<u32> {
     let range = |part: &str| {
+        let number = |text: &str| text.trim().parse::<u16>().ok();
+        let (part, step) = part.split_once(':').unwrap_or((part, "1"));
         let (first, last) = part.split_once('-').unwrap_or((part, part));
         Some(
-            u32::from(first.trim().parse::<u16>().ok()?)
-                ..=u32::from(last.trim().parse::<u16>().ok()?),
+            (u32::from(number(first)?)..=number(last)?.into()).step_by(number(step)?.max(1).into()),
         )
     };
-    text.split(',').filter_map(range).flatten().collect()
+    text.split(',').filter_map(range).flatten().take(MAX_CPUS).collect()
 }

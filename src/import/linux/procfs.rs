@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::{cgroup, keyed, numbered_entries, read};
+use crate::model::{Capture, EntityKey};
 
 /// `PF_KTHREAD`.
 const KERNEL_THREAD: u64 = 0x0020_0000;
@@ -75,17 +76,10 @@ impl Procfs {
             ("cpu_stall_time", stall("cpu"), 1e-9),
             ("io_stall_time", stall("io"), 1e-9),
             ("memory_stall_time", stall("memory"), 1e-9),
-            ("refaults", cgroup::refaults(&vmstat, ""), 1.0),
-            ("swap_ins", keyed(&vmstat, "pswpin"), 1.0),
-            (
-                "reclaimed_pages",
-                keyed(&vmstat, "pgsteal_kswapd")
-                    .zip(keyed(&vmstat, "pgsteal_direct"))
-                    .map(|(a, b)| a.saturating_add(b)),
-                1.0,
-            ),
         ];
-        totals.into_iter().filter_map(|(name, total, scale)| Some((name, total?, scale))).collect()
+        let totals =
+            totals.into_iter().chain(shortage(&vmstat).map(|(name, total)| (name, total, 1.0)));
+        totals.filter_map(|(name, total, scale)| Some((name, total?, scale))).collect()
     }
 
     /// For each CPU and each device's interrupt, its number and name, and its count.
@@ -133,36 +127,11 @@ impl Procfs {
     }
 
     pub fn cpu_ticks(&self) -> Vec<(u32, [u64; 6])> {
-        let row = |line: &str| {
-            let (label, rest) = line.split_once(' ')?;
-            let cpu = label.strip_prefix("cpu")?.parse().ok()?;
-            let [user, nice, system, idle, iowait, irq, softirq, steal, ..] = numbers(rest)?[..]
-            else {
-                return None;
-            };
-            Some((
-                cpu,
-                [
-                    user.saturating_add(nice),
-                    system,
-                    irq.saturating_add(softirq),
-                    idle,
-                    iowait,
-                    steal,
-                ],
-            ))
-        };
-        self.read("stat").unwrap_or_default().lines().filter_map(row).collect()
+        self.read("stat").unwrap_or_default().lines().filter_map(cpu_row).collect()
     }
 
     pub fn disks(&self) -> Vec<(String, [u64; 7])> {
-        let row = |line: &str| {
-            let mut words = line.split_whitespace().skip(2);
-            let name = words.next()?.to_owned();
-            let values: Vec<u64> = words.map(|word| word.parse().ok()).collect::<Option<_>>()?;
-            (values.len() >= 11).then(|| (name, DISK_FIELDS.map(|(_, column, _)| values[column])))
-        };
-        self.read("diskstats").unwrap_or_default().lines().filter_map(row).collect()
+        self.read("diskstats").unwrap_or_default().lines().filter_map(disk_row).collect()
     }
 
     pub fn threads(&self, pid: u32) -> Vec<u32> {
@@ -248,14 +217,72 @@ impl Procfs {
         self.read(format!("sys/kernel/{name}"))
     }
 
-    /// The CPU's model, and whether it says that a hypervisor runs it.
-    pub fn cpu_identity(&self) -> (Option<String>, Option<bool>) {
-        let text = self.read("cpuinfo").unwrap_or_default();
-        (
-            value_of(&text, "model name").map(str::to_owned),
-            value_of(&text, "flags").map(|flags| flags.split(' ').any(|flag| flag == "hypervisor")),
-        )
+    /// What the machine is called and what it runs on.
+    pub fn add_identity(&self, capture: &mut Capture) {
+        let (host, cpuinfo) = (EntityKey::host(), self.read("cpuinfo").unwrap_or_default());
+        let (model, is_virtual) = cpu_identity(&cpuinfo);
+        capture.text(&host, "name", self.kernel_setting("hostname").as_deref());
+        capture.text(&host, "kernel", self.kernel_setting("osrelease").as_deref());
+        capture.text(&host, "cpu_model", model);
+        capture.flag(&host, "virtual", is_virtual);
     }
+}
+
+/// A line of `stat`.
+pub fn cpu_row(line: &str) -> Option<(u32, [u64; 6])> {
+    let (label, rest) = line.trim_start().split_once(' ')?;
+    let cpu = label.strip_prefix("cpu")?.parse().ok()?;
+    let [user, nice, system, idle, iowait, irq, softirq, steal, ..] = numbers(rest)?[..] else {
+        return None;
+    };
+    Some((
+        cpu,
+        [user.saturating_add(nice), system, irq.saturating_add(softirq), idle, iowait, steal],
+    ))
+}
+
+/// A line of `diskstats`.
+pub fn disk_row(line: &str) -> Option<(String, [u64; 7])> {
+    let mut words = line.split_whitespace();
+    words.by_ref().take(2).try_for_each(|number| number.parse::<u32>().ok().map(drop))?;
+    let name = words.next().filter(|name| name.starts_with(char::is_alphabetic))?.to_owned();
+    let values: Vec<u64> = words.map(|word| word.parse().ok()).collect::<Option<_>>()?;
+    (values.len() >= 11).then(|| (name, DISK_FIELDS.map(|(_, column, _)| values[column])))
+}
+
+/// The metrics of [`interface_row`], with their columns.
+pub const INTERFACE_FIELDS: [(&str, usize); 7] = [
+    ("rx_bytes", 0),
+    ("rx_packets", 1),
+    ("rx_errors", 2),
+    ("rx_dropped", 3),
+    ("tx_bytes", 8),
+    ("tx_packets", 9),
+    ("tx_errors", 10),
+];
+
+/// A line of `net/dev`.
+pub fn interface_row(line: &str) -> Option<(&str, [u64; 7])> {
+    let (name, rest) = line.rsplit_once(':')?;
+    let values =
+        numbers(rest).filter(|values| values.len() == 16 && name.contains(char::is_lowercase))?;
+    Some((name.trim(), INTERFACE_FIELDS.map(|(_, column)| values[column])))
+}
+
+/// The totals of memory shortage in `vmstat`.
+pub fn shortage(vmstat: &str) -> [(&'static str, Option<u64>); 3] {
+    let reclaimed = keyed(vmstat, "pgsteal_kswapd").zip(keyed(vmstat, "pgsteal_direct"));
+    [
+        ("refaults", cgroup::refaults(vmstat, "")),
+        ("swap_ins", keyed(vmstat, "pswpin")),
+        ("reclaimed_pages", reclaimed.map(|(a, b)| a.saturating_add(b))),
+    ]
+}
+
+/// The CPU's model in `cpuinfo`, and whether it says that a hypervisor runs it.
+pub fn cpu_identity(cpuinfo: &str) -> (Option<&str>, Option<bool>) {
+    let is_guest = |flags: &str| flags.split(' ').any(|flag| flag == "hypervisor");
+    (value_of(cpuinfo, "model name"), value_of(cpuinfo, "flags").map(is_guest))
 }
 
 fn task_file(pid: u32, tid: Option<u32>, name: &str) -> String {

@@ -2,6 +2,7 @@
 
 pub mod config;
 pub mod lspci;
+pub mod tree;
 
 use std::collections::{HashMap, HashSet};
 

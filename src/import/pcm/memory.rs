@@ -1,23 +1,21 @@
 //! `pcm-memory`: DRAM traffic for each socket, in 10^6 bytes a second.
 
 use super::{cells, csv_separator};
-use crate::import::number::{decimal, number_after, plain};
+use crate::import::number::{decimal, number_after};
 use crate::import::table::{Cell, Table, axis_ending_at};
-use crate::import::{ParseError, Runs, numbered};
-use crate::model::{Axis, Capture, EntityKey, Unit, kinds};
-
-const SECONDS_A_DAY: f64 = 86_400.0;
+use crate::import::{Lines, ParseError, Runs, clock};
+use crate::model::{Axis, Capture, Clock, EntityKey, Unit, kinds};
 
 pub fn detect(text: &str) -> bool {
     text.contains("Mem Read (MB/s)") || text.contains("Mem Read(MB/s)")
 }
 
-pub fn read(text: &str) -> Runs {
+pub fn read(lines: &mut Lines<'_>) -> Runs {
     let (mut table, mut sample, mut times) = (Table::default(), 0, Vec::<f64>::new());
-    let (mut interval, mut previous) = (None, "");
+    let (mut interval, mut previous) = (None, String::new());
     // CSV has two header rows: the socket, then the figure.
     let mut header: Option<(Vec<String>, Vec<String>, char)> = None;
-    for (number, line) in numbered(text) {
+    lines.each(|number, line| {
         interval =
             number_after(line, "Update every ").or(interval).filter(|&seconds| seconds > 0.0);
         let mut add = |group: &str, label: &str, value: &str| {
@@ -31,7 +29,7 @@ pub fn read(text: &str) -> Runs {
             csv_separator(line).filter(|_| line.contains("Mem Read") && !line.contains('|'))
         {
             header =
-                Some((cells(previous, Some(separator)), cells(line, Some(separator)), separator));
+                Some((cells(&previous, Some(separator)), cells(line, Some(separator)), separator));
         } else if let Some((groups, labels, separator)) =
             header.as_ref().filter(|_| line.trim_start().starts_with(|c: char| c.is_ascii_digit()))
         {
@@ -52,12 +50,8 @@ pub fn read(text: &str) -> Runs {
                     .filter(|name| !name.is_empty())
                     .unwrap_or(group);
                 add(group, label, value)?;
-                if let Some(time) = time_of_day(value).filter(|_| label == "Time") {
-                    times.push(
-                        time + times.last().map_or(0.0, |last| {
-                            ((last - time) / SECONDS_A_DAY).round() * SECONDS_A_DAY
-                        }),
-                    );
+                if let Some(time) = clock::time_of_day(value).filter(|_| label == "Time") {
+                    times.push(clock::following(time, times.last().copied()));
                 }
             }
         } else {
@@ -69,15 +63,22 @@ pub fn read(text: &str) -> Runs {
                 add(&label[..split], &label[split..], value)?;
             }
         }
-        previous = line;
-    }
+        line.clone_into(&mut previous);
+        Ok(())
+    })?;
     let clocked = times.len() == sample + 1 && times.is_sorted_by(|a, b| a < b);
     let axis = if clocked {
         axis_ending_at(&times, 0.0)
     } else {
         Axis::regular(sample + 1, interval.unwrap_or(1.0))
     };
-    Ok(vec![Capture { events: table.into_series(&axis, false), ..Capture::new("pcm_memory") }])
+    let clock =
+        times.first().filter(|_| clocked).map(|first| Clock::local(first - axis.interval(0).end));
+    Ok(vec![Capture {
+        clock,
+        events: table.into_series(&axis, false),
+        ..Capture::new("pcm_memory")
+    }])
 }
 
 /// The figures that are kept. `NODE` was always a socket; channels add up to these.
@@ -90,8 +91,4 @@ fn column(group: &str, label: &str) -> Option<(EntityKey, &'static str)> {
         group.strip_prefix("SKT").or(group.strip_prefix("NODE"))?.trim().parse().ok()?;
     let name = ["Mem Read", "Mem Write"].into_iter().find(|name| label.starts_with(name))?;
     Some((EntityKey::new(kinds::SOCKET, socket), name))
-}
-
-fn time_of_day(text: &str) -> Option<f64> {
-    text.split(':').try_fold(0.0, |total, part| Some(total * 60.0 + plain(part)?))
 }

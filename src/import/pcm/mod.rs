@@ -1,5 +1,6 @@
 //! The tools of Intel PCM, as text and as CSV.
 
+pub mod cores;
 pub mod iio;
 pub mod memory;
 pub mod numa;

@@ -3,7 +3,7 @@
 use super::{cells, column_names, counts, csv_separator};
 use crate::import::number::number_after;
 use crate::import::table::{Cell, Table};
-use crate::import::{Runs, numbered};
+use crate::import::{Lines, Runs};
 use crate::model::{Axis, Capture, EntityKey, Unit, kinds};
 
 fn is_header(line: &str) -> bool {
@@ -14,9 +14,9 @@ pub fn detect(text: &str) -> bool {
     text.contains("Local DRAM accesses") && text.lines().any(is_header)
 }
 
-pub fn read(text: &str) -> Runs {
+pub fn read(lines: &mut Lines<'_>) -> Runs {
     let (mut table, mut sample, mut header, mut edges) = (Table::default(), 0, None, vec![0.0]);
-    for (number, line) in numbered(text) {
+    lines.each(|number, line| {
         if let Some(milliseconds) = number_after(line, "Time elapsed:").filter(|&time| time > 0.0) {
             edges.push(edges[edges.len() - 1] + milliseconds / 1e3);
         } else if is_header(line) {
@@ -30,7 +30,7 @@ pub fn read(text: &str) -> Runs {
                 Some((core, row)) if core.parse::<u16>().is_ok() => {
                     (EntityKey::new(kinds::CPU, core), row)
                 }
-                _ => continue,
+                _ => return Ok(()),
             };
             // The IPC column follows from the next two, and an idle core's is not a number.
             let (names, row) =
@@ -39,7 +39,8 @@ pub fn read(text: &str) -> Runs {
                 table.push(&entity, name, &mut sample, Cell::new(value, Unit::PLAIN));
             }
         }
-    }
+        Ok(())
+    })?;
     let timed = edges.len() > sample + 1;
     let axis = if timed { Axis::new(edges) } else { Axis::regular(sample + 1, 1.0) };
     Ok(vec![Capture { events: table.into_series(&axis, !timed), ..Capture::new("pcm_numa") }])

@@ -2,7 +2,7 @@
 
 use super::{cells, column_names, counts, csv_separator};
 use crate::import::table::{Cell, Table};
-use crate::import::{Runs, numbered};
+use crate::import::{Lines, Runs};
 use crate::model::{Axis, Capture, EntityKey, Unit, kinds};
 
 fn is_header(line: &str) -> bool {
@@ -13,14 +13,14 @@ pub fn detect(text: &str) -> bool {
     text.contains("RdCur") && text.lines().any(is_header)
 }
 
-pub fn read(text: &str) -> Runs {
+pub fn read(lines: &mut Lines<'_>) -> Runs {
     let (mut table, mut sample, mut header) = (Table::default(), 0, None);
-    for (number, line) in numbered(text) {
+    lines.each(|number, line| {
         if is_header(line) {
             header = Some((column_names(line), csv_separator(line)));
-            continue;
+            return Ok(());
         }
-        let Some((names, separator)) = &header else { continue };
+        let Some((names, separator)) = &header else { return Ok(()) };
         // With -e each row ends in its kind, which in CSV is glued to the last number.
         let (row, tag) = line
             .split_once('(')
@@ -29,7 +29,7 @@ pub fn read(text: &str) -> Runs {
         let Some((socket, row)) =
             row.split_first().filter(|(socket, _)| *socket == "*" || socket.parse::<u16>().is_ok())
         else {
-            continue;
+            return Ok(());
         };
         let entity =
             EntityKey::new(kinds::SOCKET, if socket == "*" { EntityKey::ALL } else { socket });
@@ -47,7 +47,8 @@ pub fn read(text: &str) -> Runs {
                 Cell::new(value, if name.ends_with("(B)") { Unit::BYTES } else { Unit::PLAIN }),
             );
         }
-    }
+        Ok(())
+    })?;
     Ok(vec![Capture {
         events: table.into_series(&Axis::regular(sample + 1, 1.0), true),
         ..Capture::new("pcm_pcie")

@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 
 use super::{Count, Row, Scope};
 use crate::import::table::{Cell, Table};
-use crate::model::{Axis, Capture, EntityKey, Reading, Unit, kinds};
+use crate::model::{Axis, Capture, Clock, EntityKey, Reading, Unit, kinds};
 
 #[derive(Default)]
 pub struct Collector {
     finished: Vec<Capture>,
     run: Current,
+    /// When the next run to finish began.
+    clock: Option<Clock>,
 }
 
 #[derive(Default)]
@@ -49,10 +51,15 @@ impl Collector {
         self.run.elapsed = seconds;
     }
 
-    pub fn next_run(&mut self) {
+    pub fn started(&mut self, clock: Option<Clock>) {
+        self.next_run();
+        self.clock = clock;
+    }
+
+    fn next_run(&mut self) {
         let run = std::mem::take(&mut self.run);
         if !run.table.is_empty() || !run.uncounted.is_empty() {
-            self.finished.push(run.into_capture());
+            self.finished.push(Capture { clock: self.clock.take(), ..run.into_capture() });
         }
     }
 

@@ -2,11 +2,13 @@
 
 mod collect;
 mod csv;
+pub mod iostat;
 mod json;
 mod text;
+pub mod toplev;
 
 use super::number::{decimal, plain};
-use super::{ParseError, Runs, numbered};
+use super::{Lines, ParseError, Runs, clock};
 use crate::model::{EntityKey, kinds};
 use collect::Collector;
 
@@ -96,16 +98,15 @@ pub fn detect(text: &str) -> bool {
             || text::stands_alone(line)
     };
     // `perf iostat` shares the banner but not the layout.
-    (text.contains(text::BANNER) && !text.contains("Inbound Read(MB)"))
-        || text.lines().take(2000).any(is_row)
+    (text.contains(text::BANNER) && !iostat::detect(text)) || text.lines().take(2000).any(is_row)
 }
 
-pub fn read(text: &str) -> Runs {
+pub fn read(lines: &mut Lines<'_>) -> Runs {
     let mut collector = Collector::default();
-    let mut text_layout = text::Reader::new(text);
-    for (number, line) in numbered(text) {
-        if line.starts_with("# started on") {
-            collector.next_run();
+    let mut text_layout = text::Reader::new(lines.start);
+    lines.each(|number, line| {
+        if let Some(date) = line.trim_start().strip_prefix("# started on") {
+            collector.started(clock::parse(date));
         } else if json::is_record(line) {
             let record = json::Record::parse(line).map_err(|error| {
                 ParseError::damaged(number, "one of perf's JSON records", &error.to_string())
@@ -116,6 +117,7 @@ pub fn read(text: &str) -> Runs {
         } else {
             text_layout.line(line, &mut collector);
         }
-    }
+        Ok(())
+    })?;
     Ok(collector.finish())
 }

@@ -19,7 +19,7 @@ enum Native {
 }
 
 /// Each built-in function with the fewest and the most arguments that it takes.
-const NATIVES: [(&str, Native, usize, usize); 15] = [
+const NATIVES: [(&str, Native, usize, usize); 18] = [
     ("known", Native::Plain(Builtin::Known), 1, 1),
     ("rate", Native::Plain(Builtin::Rate), 1, 1),
     ("min", Native::Plain(Builtin::Min), 1, MANY),
@@ -33,6 +33,9 @@ const NATIVES: [(&str, Native, usize, usize); 15] = [
     ("max_over_time", Native::OverTime(TimeReduction::Max), 1, 2),
     ("avg_over_time", Native::OverTime(TimeReduction::Average), 1, 2),
     ("percentile_over_time", Native::OverTime(TimeReduction::Percentile), 2, 2),
+    ("before_step", Native::OverTime(TimeReduction::BeforeStep), 1, 2),
+    ("after_step", Native::OverTime(TimeReduction::AfterStep), 1, 2),
+    ("time_to_step", Native::OverTime(TimeReduction::TimeToStep), 1, 2),
     ("share_of_time", Native::OverTime(TimeReduction::Share), 1, 2),
     ("count_over_time", Native::OverTime(TimeReduction::Count), 1, 2),
 ];
@@ -270,6 +273,9 @@ impl<'a> Checker<'a> {
         match reduction {
             TimeReduction::Share => {
                 self.require(ty, Type::Bool, place).map(|()| Type::Number(Unit::RATIO))
+            }
+            TimeReduction::TimeToStep => {
+                self.numeric(ty, place).map(|_| Type::Number(Unit::SECONDS))
             }
             TimeReduction::Count => {
                 self.require(ty, Type::Bool, place).map(|()| Type::Number(Unit::PLAIN))

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::command_line::arguments;
-use super::number::{after, number_after, plain};
-use super::{ParseError, Runs, numbered};
+use crate::import::command_line::arguments;
+use crate::import::number::{after, number_after, plain};
+use crate::import::{ParseError, Runs, numbered};
 use crate::model::{Capture, EntityKey, PciAddress, kinds};
 
 /// SPDK means MiB/s, also where it prints MB/s.

@@ -1,0 +1,94 @@
+//! Adds up the logs of a benchmark's threads, and gives them to the job that they are of.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::Source;
+use crate::model::{Capture, Data, EntityKey, Reading, Timed};
+
+fn folder(capture: &Capture) -> &Path {
+    Path::new(&capture.source).parent().unwrap_or(Path::new(""))
+}
+
+pub fn add_up(sources: Vec<Vec<Source<'_>>>) -> Vec<Vec<Source<'_>>> {
+    let (logs, mut others): (Vec<_>, Vec<_>) =
+        sources.into_iter().partition(|runs| runs.first().is_some_and(|run| run.thread.is_some()));
+    let logs: Vec<&Capture> = logs.iter().flatten().map(AsRef::as_ref).collect();
+    let reports: Vec<&Capture> =
+        others.iter().flatten().map(AsRef::as_ref).filter(|run| run.tool == "fio").collect();
+    let mut jobs = IndexMap::<(&Path, &EntityKey, Option<&EntityKey>), Vec<&Capture>>::new();
+    for &log in &logs {
+        let prefix = &log.readings[0].entity;
+        let is_only = logs
+            .iter()
+            .all(|other| other.readings[0].entity == *prefix && folder(other) == folder(log));
+        jobs.entry((folder(log), prefix, job_of(log, &reports, is_only))).or_default().push(log);
+    }
+    let sums: Vec<Capture> =
+        jobs.into_iter().map(|((_, prefix, job), logs)| sum(&logs, prefix, job)).collect();
+    others.extend(sums.into_iter().map(|sum| vec![Cow::Owned(sum)]));
+    others
+}
+
+/// The job with the log's name; else, for the only log and the only report, the one that its thread was in.
+fn job_of<'c>(log: &Capture, reports: &[&'c Capture], is_only: bool) -> Option<&'c EntityKey> {
+    let namesakes: Vec<&EntityKey> = reports
+        .iter()
+        .flat_map(|report| &report.jobs)
+        .filter(|job| job.stem() == log.readings[0].entity.key)
+        .collect();
+    match (&namesakes[..], reports) {
+        (_, [report]) if is_only => {
+            let mut threads = 0.0;
+            let reaches = |job: &&EntityKey| {
+                let count = report
+                    .readings
+                    .iter()
+                    .find(|reading| reading.entity == **job && reading.name == "threads");
+                threads += count.map_or(1.0, |count| {
+                    if let Data::Number(count) = count.data { count } else { 1.0 }
+                });
+                threads >= log.thread.unwrap_or(1) as f64
+            };
+            report.jobs.iter().find(reaches).or(report.jobs.last())
+        }
+        ([job], _) => Some(job),
+        _ => None,
+    }
+}
+
+fn sum(logs: &[&Capture], prefix: &EntityKey, job: Option<&EntityKey>) -> Capture {
+    let more = if logs.len() > 1 { format!(" and {} more", logs.len() - 1) } else { String::new() };
+    let mut capture = Capture {
+        source: format!("{}{more}", logs[0].source),
+        clock: logs[0].clock,
+        ..Capture::new(&logs[0].tool)
+    };
+    let entity = job.cloned().unwrap_or_else(|| capture.new_job(&prefix.key));
+    let mut parts = IndexMap::<&str, Vec<&Timed>>::new();
+    for reading in logs.iter().flat_map(|log| &log.readings) {
+        if let Data::Timed(timed) = &reading.data {
+            parts.entry(&reading.name).or_default().push(timed);
+        }
+    }
+    for (name, threads) in parts {
+        // Once a thread has ended the sum is unknown: the rate did not fall.
+        let (axis, count) = (&threads[0].axis, threads.len() as f64);
+        let at = |index| {
+            threads.iter().map(|thread| thread.mean(axis.interval(index))).sum::<f64>()
+                / if name.ends_with("latency") { count } else { 1.0 }
+        };
+        let total = Timed::new(Arc::clone(axis), 0, (0..axis.len()).map(at).collect());
+        if job.is_none() && capture.readings.is_empty() {
+            capture.text(&entity, "tool", "fio");
+            capture.number(&entity, "threads", count);
+            capture.number(&entity, "duration", total.as_ref().map(|total| total.span().seconds()));
+            capture.notes.extend((count > 1.0).then(|| format!("The {count} threads in {}'s logs are taken to have run together. Add fio's report to be sure.", prefix.key)));
+        }
+        capture.readings.extend(total.map(|total| Reading::new(&entity, name, Data::Timed(total))));
+    }
+    capture
+}

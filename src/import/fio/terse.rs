@@ -1,0 +1,105 @@
+//! `--minimal`: one line a job, in versions 2 to 5. It has none of the job's options.
+
+use super::{Direction, DiskStats, JobResult, Report};
+use crate::import::number::plain;
+use crate::import::{ParseError, numbered};
+
+/// A direction's cells: its rates, two latencies, twenty percentiles, the whole latency and the bandwidth's spread.
+const DIRECTION_CELLS: usize = 41;
+/// Version 5 adds a count of bandwidth samples, and the IOPS' spread.
+const VERSION_5_CELLS: usize = 6;
+/// The CPU's, the depths' and the latencies' cells, between the directions and the disks.
+const OTHER_CELLS: usize = 34;
+
+pub fn detect(text: &str) -> bool {
+    text.contains("%=") && text.contains(";fio-")
+        || text.lines().take(50).any(|line| version(line) == Some("2"))
+}
+
+fn version(line: &str) -> Option<&str> {
+    let (version, rest) = line.trim_start().split_once(';')?;
+    (rest.starts_with("fio-")
+        || (version == "2" && rest.matches(';').count() > 60 && rest.contains("%;")))
+    .then_some(version)
+}
+
+pub fn read(text: &str) -> Result<Vec<Report>, ParseError> {
+    let (mut reports, mut last_disks) = (Vec::<Report>::new(), Vec::new());
+    for (number, line) in numbered(text) {
+        let Some(version) = version(line) else { continue };
+        if version == "2" {
+            return Err(ParseError::at(
+                number,
+                "this is fio's terse version 2, which has no IOPS",
+                "use --output-format=json",
+            ));
+        }
+        let cells: Vec<&str> = line.trim().split(';').collect();
+        let (job, disks) = record(version, &cells).ok_or_else(|| {
+            ParseError::damaged(number, "a whole line of fio's terse output", line)
+        })?;
+        // The jobs of one invocation carry the same disk figures, and its groups only go up.
+        let earlier = reports.last().and_then(|report| report.jobs.last());
+        let is_new = earlier.is_none_or(|earlier| job.group < earlier.group || disks != last_disks);
+        if is_new {
+            reports.push(Report {
+                disks: disks.chunks_exact(9).filter_map(disk).collect(),
+                ..Report::default()
+            });
+        }
+        last_disks = disks.to_vec();
+        reports.last_mut().into_iter().for_each(|report| report.jobs.push(job.clone()));
+    }
+    Ok(reports)
+}
+
+/// The job, and the cells about disks.
+fn record<'c, 't>(version: &str, cells: &'c [&'t str]) -> Option<(JobResult, &'c [&'t str])> {
+    let (directions, size) = match version {
+        "3" => (2, DIRECTION_CELLS),
+        "4" => (3, DIRECTION_CELLS),
+        _ => (3, DIRECTION_CELLS + VERSION_5_CELLS),
+    };
+    let others = 5 + directions * size;
+    let percent =
+        |at: usize| plain(cells.get(at)?.strip_suffix('%')?).map(|percent| percent / 100.0);
+    percent(others + OTHER_CELLS - 1)?;
+    let job = JobResult {
+        name: cells[2].into(),
+        group: cells[3].parse().ok()?,
+        threads: 1.0,
+        error: plain(cells[4])?,
+        cpu_busy: Some(percent(others)? + percent(others + 1)?),
+        read: direction(&cells[5..])?,
+        write: direction(&cells[5 + size..])?,
+        ..JobResult::default()
+    };
+    Some((job, &cells[others + OTHER_CELLS..]))
+}
+
+/// Times are in microseconds, and sizes in KiB.
+fn direction(cells: &[&str]) -> Option<Direction> {
+    let number = |at: usize| plain(cells[at]).filter(|&value| value >= 0.0);
+    let time =
+        |micros: Option<f64>| micros.filter(|&micros| micros > 0.0).map(|micros| micros * 1e-6);
+    let percentile =
+        |key: &str| time(cells[12..32].iter().find_map(|cell| plain(cell.strip_prefix(key)?)));
+    Some(Direction {
+        iops: number(2)?,
+        bandwidth: number(1)? * 1024.0,
+        seconds: number(3)? / 1e3,
+        latency: time(number(34)),
+        completion_latency: time(number(10)),
+        p50: percentile("50.000000%="),
+        p99: percentile("99.000000%="),
+    })
+}
+
+fn disk(cells: &[&str]) -> Option<DiskStats> {
+    Some(DiskStats {
+        name: cells[0].into(),
+        requests: [plain(cells[1])?, plain(cells[2])?],
+        utilization: plain(cells[8].strip_suffix('%')?).map(|percent| percent / 100.0),
+        ..DiskStats::default()
+    })
+}

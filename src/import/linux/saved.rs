@@ -1,0 +1,188 @@
+//! Copies of single files under `/proc`, one snapshot or several in a row.
+
+use super::procfs::{self, CPU_FIELDS, DISK_FIELDS, INTERFACE_FIELDS, IO_FIELDS, value_of};
+use super::{cgroup, disks};
+use crate::import::Runs;
+use crate::import::number::{number_after, plain};
+use crate::import::snapshots::Snapshots;
+use crate::model::{Capture, EntityKey, Unit, kinds};
+
+/// `USER_HZ` is 100 on every architecture but Alpha.
+const TICK_SECONDS: f64 = 0.01;
+const MEMORY_FIELDS: [(&str, &str); 4] = [
+    ("memory", "MemTotal:"),
+    ("available_memory", "MemAvailable:"),
+    ("swap", "SwapTotal:"),
+    ("free_swap", "SwapFree:"),
+];
+
+fn is_pressure(line: &str) -> bool {
+    line.trim_start().starts_with("some avg10=")
+}
+
+fn is_interrupts(line: &str) -> bool {
+    line.trim_start().starts_with("CPU0")
+        && line
+            .split_whitespace()
+            .all(|word| word.strip_prefix("CPU").is_some_and(|number| plain(number).is_some()))
+}
+
+pub fn detect(text: &str) -> bool {
+    let is_row = |line: &str| {
+        procfs::cpu_row(line).is_some() || procfs::disk_row(line).is_some() || is_pressure(line)
+    };
+    ["\npswpin ", "MemTotal:", "syscr: ", "|bytes", "\nbogomips"]
+        .iter()
+        .any(|mark| text.contains(mark))
+        || (text.contains("LOC:") && text.lines().any(is_interrupts))
+        || text.lines().take(200).any(is_row)
+}
+
+/// `name` and any `cat` line say which process or which resource a file is of.
+pub fn read(name: &str, text: &str) -> Runs {
+    let mut reader = Reader {
+        snapshots: Snapshots::with_ratios("/proc"),
+        path: name.into(),
+        vmstat: String::new(),
+        interrupts: Vec::new(),
+    };
+    let has_interfaces = text.contains("|bytes");
+    for line in text.lines() {
+        reader.line(line.trim(), has_interfaces);
+    }
+    reader.end_table();
+    let mut snapshots = reader.snapshots.finish();
+    snapshots.iter_mut().for_each(disks::mark);
+    if let Some(last) = snapshots.last_mut() {
+        add_facts(text, last);
+    }
+    Ok(snapshots)
+}
+
+fn add_facts(text: &str, capture: &mut Capture) {
+    let (host, (model, is_virtual)) = (EntityKey::host(), procfs::cpu_identity(text));
+    if text.contains("bogomips") {
+        capture.text(&host, "cpu_model", model);
+        capture.flag(&host, "virtual", is_virtual);
+        capture.number(
+            &host,
+            "cpus",
+            text.lines().filter(|line| value_of(line, "processor").is_some()).count() as f64,
+        );
+    }
+    for (name, key) in MEMORY_FIELDS {
+        for line in text.lines().filter(|line| line.contains(key)) {
+            let bytes = number_after(line, key).map(|kibibytes| kibibytes * 1024.0);
+            match number_after(line, "Node ") {
+                Some(node) => capture.number(&EntityKey::new(kinds::NODE, node), name, bytes),
+                None => capture.number(&host, name, bytes),
+            }
+        }
+    }
+}
+
+struct Reader {
+    snapshots: Snapshots,
+    path: String,
+    vmstat: String,
+    /// The CPUs of an `interrupts` table, and each one's count so far.
+    interrupts: Vec<(String, f64)>,
+}
+
+impl Reader {
+    fn line(&mut self, line: &str, has_interfaces: bool) {
+        let (key, rest) = line.split_once([':', ' ']).unwrap_or((line, ""));
+        if !self.interrupts.is_empty() && line[key.len()..].starts_with(':') && key.len() <= 4 {
+            let counts = rest.split_whitespace().map_while(plain).filter(|_| plain(key).is_some());
+            return self.interrupts.iter_mut().zip(counts).for_each(|(cpu, count)| cpu.1 += count);
+        } else if line[key.len()..].starts_with(' ')
+            && key.starts_with(char::is_lowercase)
+            && rest.parse::<u64>().is_ok()
+        {
+            return self.vmstat.extend([line, "\n"]);
+        }
+        self.end_table();
+        let snapshots = &mut self.snapshots;
+        if key == "cpu"
+            && let Some(ticks) = rest
+                .split_whitespace()
+                .take(8)
+                .map(plain)
+                .collect::<Option<Vec<_>>>()
+                .filter(|ticks| ticks.len() == 8)
+        {
+            snapshots.event(
+                &EntityKey::host(),
+                "CPU time",
+                ticks.iter().sum::<f64>() * TICK_SECONDS,
+                Unit::SECONDS,
+            );
+        } else if let Some((cpu, ticks)) = procfs::cpu_row(line) {
+            let cpu = EntityKey::new(kinds::CPU, cpu);
+            CPU_FIELDS
+                .iter()
+                .zip(ticks)
+                .for_each(|(name, ticks)| snapshots.total(&cpu, name, ticks as f64 * TICK_SECONDS));
+            // A CPU's times add up to the time since boot.
+            snapshots
+                .at_if_unknown(ticks.iter().map(|&ticks| ticks as f64).sum::<f64>() * TICK_SECONDS);
+        } else if let Some((name, values)) = procfs::disk_row(line) {
+            let disk = EntityKey::new(kinds::DISK, name);
+            DISK_FIELDS
+                .iter()
+                .zip(values)
+                .for_each(|(field, value)| snapshots.total(&disk, field.0, value as f64 * field.2));
+            snapshots.current.text(
+                &disk,
+                "device_number",
+                &*line.split_whitespace().take(2).collect::<Vec<_>>().join(":"),
+            );
+        } else if let Some((name, values)) = procfs::interface_row(line).filter(|_| has_interfaces)
+        {
+            let interface = EntityKey::new(kinds::NIC, name);
+            INTERFACE_FIELDS
+                .iter()
+                .zip(values)
+                .for_each(|(field, value)| snapshots.total(&interface, field.0, value as f64));
+        } else if let Some((name, _)) = IO_FIELDS.iter().find(|field| field.1 == key) {
+            let pid = self
+                .path
+                .split("proc/")
+                .nth(1)
+                .and_then(|path| path.split('/').next())
+                .filter(|pid| plain(pid).is_some());
+            snapshots.total(
+                &EntityKey::new(kinds::PROCESS, pid.unwrap_or("process")),
+                name,
+                plain(rest),
+            );
+        } else if is_pressure(line) {
+            let file = self.path.rsplit('/').next().unwrap_or_default();
+            match ["cpu", "memory", "io"].iter().find(|&&resource| file.split(|c: char| !c.is_alphabetic()).any(|word| word == resource)) {
+                Some(resource) => snapshots.total(&EntityKey::host(), &format!("{resource}_stall_time"), cgroup::stalled(line).map(|time| time as f64 * 1e-9)),
+                None => snapshots.current.notes.push("Pressure figures do not say what they are of: put cpu, memory or io in the file's name.".into()),
+            }
+        } else if is_interrupts(line) {
+            self.interrupts =
+                line.split_whitespace().map(|cpu| (cpu[3..].to_owned(), 0.0)).collect();
+        } else if line.contains("/proc/") {
+            self.path = line.into();
+        } else {
+            snapshots.other_line(line);
+        }
+    }
+
+    fn end_table(&mut self) {
+        for (cpu, count) in self.interrupts.drain(..) {
+            self.snapshots.total(&EntityKey::new(kinds::CPU, cpu), "device_interrupts", count);
+        }
+        // With nothing between them, each copy begins with its first key.
+        for copy in
+            std::mem::take(&mut self.vmstat).split("nr_free_pages ").filter(|copy| !copy.is_empty())
+        {
+            for (name, total) in procfs::shortage(copy) {
+                self.snapshots.total(&EntityKey::host(), name, total.map(|total| total as f64));
+            }
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! A saved copy of a machine's `/proc` and `/sys`, as in a sosreport, through the readers of the live ones.
+
+use std::path::Path;
+
+use super::procfs::Procfs;
+use super::sysfs::Sysfs;
+use super::{disks, read as text_of, saved, settings};
+use crate::import::number::plain;
+use crate::model::{Capture, EntityKey, Snapshot, Unit, kinds};
+
+const COUNTER_FILES: [&str; 9] = [
+    "stat",
+    "diskstats",
+    "vmstat",
+    "meminfo",
+    "interrupts",
+    "net/dev",
+    "pressure/cpu",
+    "pressure/io",
+    "pressure/memory",
+];
+
+pub fn is_root(folder: &Path) -> bool {
+    [
+        "sys/devices",
+        "sys/bus",
+        "sys/class",
+        "sys/block",
+        "proc/cpuinfo",
+        "proc/stat",
+        "proc/diskstats",
+        "proc/meminfo",
+    ]
+    .iter()
+    .any(|part| folder.join(part).exists())
+}
+
+/// Its totals are one snapshot, which another tree's can be taken from.
+pub fn read(root: &Path) -> Capture {
+    let (proc, sys, mut capture) = (Procfs::under(root), Sysfs::under(root), Capture::new("/proc"));
+    proc.add_identity(&mut capture);
+    sys.add_cpus(&mut capture);
+    sys.add_pci(&mut capture);
+    sys.add_disks(&mut capture);
+    settings::add(root, &mut capture);
+    let mut at = proc.read("uptime").and_then(|times| plain(times.split(' ').next()?));
+    for file in COUNTER_FILES {
+        for part in
+            proc.read(file).and_then(|text| saved::read(file, &text).ok()).unwrap_or_default()
+        {
+            at = at.or(part.snapshot.and_then(|snapshot| snapshot.at));
+            capture.readings.extend(part.readings);
+        }
+    }
+    for node in sys.nodes() {
+        let file = |name: &str| {
+            text_of(root.join(format!("sys/devices/system/node/node{node}/{name}")))
+                .unwrap_or_default()
+        };
+        let entity = EntityKey::new(kinds::NODE, node);
+        for (name, pages) in file("numastat").lines().filter_map(|line| line.split_once(' ')) {
+            plain(pages).into_iter().for_each(|pages| capture.total(&entity, name, pages, None));
+        }
+        for (other, distance) in sys.nodes().into_iter().zip(file("distance").split(' ')) {
+            capture.event(&entity, &format!("distance to {other}"), plain(distance), Unit::PLAIN);
+        }
+    }
+    for (entity, name, total) in settings::troubles(root) {
+        capture.total(&entity, name, total, None);
+    }
+    disks::mark(&mut capture);
+    Capture { snapshot: Some(Snapshot { at, has_ratios: false }), ..capture }
+}

@@ -1,0 +1,94 @@
+//! `lscpu`: its summary as text or JSON, and its table for each CPU (`-p`, `-e`).
+
+use super::linux::cpu_list;
+use super::number::{decimal, plain};
+use super::{Runs, json};
+use crate::model::{Capture, EntityKey, kinds};
+
+fn table_header(line: &str) -> Option<Vec<String>> {
+    let names = line.trim_start_matches(['#', ' ']);
+    let names: Vec<String> =
+        cells(names.starts_with("CPU").then_some(names)?).map(str::to_lowercase).collect();
+    (names[0] == "cpu" && names.iter().any(|name| name == "socket")).then_some(names)
+}
+
+fn cells(line: &str) -> impl Iterator<Item = &str> {
+    line.split(',').flat_map(|cell| cell.split_whitespace().chain(cell.is_empty().then_some("")))
+}
+
+pub fn detect(text: &str) -> bool {
+    (text.contains("CPU(s):")
+        && (text.contains("Thread(s) per core") || text.contains("Architecture:")))
+        || text.lines().take(10).any(|line| table_header(line).is_some())
+}
+
+pub fn read(text: &str) -> Runs {
+    let (mut capture, mut columns) = (Capture::new("lscpu"), Vec::new());
+    let mut pending = json::documents(text, "\"lscpu\"")?;
+    while let Some(value) = pending.pop() {
+        if let Some((key, data)) = value["field"].as_str().zip(value["data"].as_str()) {
+            add_fact(&mut capture, key.trim_end_matches(':'), data);
+        }
+        pending
+            .extend(json::items(&value["lscpu"]).chain(json::items(&value["children"])).cloned());
+    }
+    for line in text.lines().map(str::trim) {
+        let row: Vec<&str> = cells(line).collect();
+        if let Some(names) = table_header(line) {
+            columns = names;
+        } else if row.len() == columns.len()
+            && row.first().is_some_and(|cpu| cpu.parse::<u32>().is_ok())
+        {
+            let of = |kind: &str| {
+                let id = row[columns.iter().position(|name| name == kind)?];
+                plain(id).map(|_| EntityKey::new(kind, id))
+            };
+            for (from, to) in [
+                (kinds::CPU, kinds::SOCKET),
+                (kinds::CPU, kinds::NODE),
+                (kinds::NODE, kinds::SOCKET),
+            ] {
+                of(from)
+                    .zip(of(to))
+                    .into_iter()
+                    .for_each(|(from, target)| capture.link(&from, to, &target));
+            }
+        } else if let Some((key, value)) = line.split_once(':') {
+            add_fact(&mut capture, key, value.trim());
+        }
+    }
+    Ok(vec![capture])
+}
+
+fn add_fact(capture: &mut Capture, key: &str, value: &str) {
+    let host = EntityKey::host();
+    match key {
+        "CPU(s)" => capture.number(&host, "cpus", plain(value)),
+        "Socket(s)" => capture.number(&host, "sockets", plain(value)),
+        "NUMA node(s)" => capture.number(&host, "nodes", plain(value)),
+        "Thread(s) per core" => capture.number(&host, "threads_per_core", plain(value)),
+        "Model name" => capture.text(&host, "cpu_model", value),
+        "Hypervisor vendor" => capture.flag(&host, "virtual", true),
+        // Newer versions give the sum over the instances, and say how many there are.
+        "L3 cache" | "L3" => {
+            let letter = value.find(['K', 'M', 'G']).unwrap_or(0);
+            let power = ["K", "M", "G"].iter().position(|unit| value[letter..].starts_with(unit));
+            let size = decimal(value[..letter].trim())
+                .zip(power)
+                .map(|(size, power)| size * 1024f64.powi(power as i32 + 1));
+            let instances = super::number::number_after(value, "(").unwrap_or(1.0);
+            capture.number(&host, "l3_size", size.map(|size| size / instances));
+        }
+        _ => {
+            if let Some(node) =
+                key.strip_prefix("NUMA node").and_then(|rest| plain(rest.strip_suffix("CPU(s)")?))
+            {
+                super::numactl::add_cpus(
+                    capture,
+                    &EntityKey::new(kinds::NODE, node),
+                    &cpu_list(value),
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! SPDK's benchmarks, and the statistics of a running application.
+
+pub mod bench;
+pub mod rpc;

@@ -21,6 +21,8 @@
 
 mod api;
 mod assemble;
+#[cfg(target_os = "linux")]
+mod calibrate;
 mod cli;
 mod engine;
 mod gate;

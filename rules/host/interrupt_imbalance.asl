@@ -10,10 +10,10 @@ property interrupt_imbalance (Cpu c) {
   how: HOW_LIVE;
 
   let ratio own = rate(c.interrupt_time);
-      ratio elsewhere = avg_known(rate(o.interrupt_time) where o in Cpu and o != c);
+      ratio elsewhere = (host.cpu_interrupts * host.sampled_cpus - own) / (host.sampled_cpus - 1);
       interrupts = rate(c.device_interrupts);
   in
-  condition: count(Cpu) > 1 and own >= INTERRUPT_SHARE and c.busy >= CORE_FULL and elsewhere < own / 2
+  condition: host.sampled_cpus != 1 and own >= INTERRUPT_SHARE and c.busy >= CORE_FULL and elsewhere < own / 2
     and (interrupts >= DEVICE_INTERRUPTS ?? true);
   confidence: if known(interrupts) then 0.8 else 0.5;
   severity: own;

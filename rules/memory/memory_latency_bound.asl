@@ -16,7 +16,7 @@ property memory_latency_bound (Cores c) {
   topic: "memory latency";
   source: "Little's Law, as in Shalf, Memory Subsystem Performance and QuadCore Predictions (NERSC, 2007).";
   how: """
-    {% if lines %}sudo pcm-memory during the run, and Intel MLC: these stalls may be latency or bandwidth
+    {% if lines %}sudo pcm-memory during the run, and xio calibrate: these stalls may be latency or bandwidth
     {% else %}perf stat -e cycles,instructions,LLC-load-misses{% endif %}
   """;
 
@@ -26,7 +26,7 @@ property memory_latency_bound (Cores c) {
       latency = MEMORY_LATENCY + (c.remote_share ?? 0) * REMOTE_PENALTY;
       lines = lines_in_flight(per_core, latency, CACHE_LINE);
       bandwidth = dram ?? rate(c.dram_accesses) * CACHE_LINE;
-      lines_needed = lines_in_flight(host.peak_bandwidth, MEMORY_LATENCY, CACHE_LINE);
+      lines_needed = host.lines_needed;
       ratio peak_used = DRAM_USED ?? bandwidth / host.peak_bandwidth;
       unseen_prefetches = not known(dram) and rate(c.busy_time) > FEW_CORES ?? false;
       spare = DRAM_USED < DRAM_SPARE
@@ -41,7 +41,7 @@ property memory_latency_bound (Cores c) {
   evidence stalls {
     when: known(c.dram_bound);
     condition: working and c.dram_bound >= STALLED and spare;
-    confidence: if known(dram) then 1 else 0.85;
+    confidence: if host.peak_is_theoretical and lines >= FEW_LINES ?? false then THEORETICAL else if known(dram) then 1 else 0.85;
   }
   evidence misses {
     condition: (if known(c.cycles) then working else unknown) and (c.memory_bound >= STALLED ?? true)
@@ -96,4 +96,31 @@ property memory_latency_bound (Cores c) {
     given c.cycles = 30 G, c.instructions = 3 G, c.duration = 10 s;
     expect not checked;
   }
+}
+
+// By the program's own count. One that computes while a prefetcher feeds it at this rate looks the same.
+property memory_latency_bound (Experiment e) {
+  topic: "memory latency";
+  how: "how many threads moved those bytes, as --set busy_cores=1";
+  applies: known(e.memory_bandwidth) and not known(max_known(c.dram_accesses where c in Cores));
+
+  let load = when_busy(e.memory_bandwidth);
+      cores = max(e.busy_cores, 1) ?? 1;
+      lines = lines_in_flight(load / cores, MEMORY_LATENCY, CACHE_LINE);
+      ratio waiting = min(lines_in_flight(load / cores, host.small_page_latency ?? MEMORY_LATENCY, CACHE_LINE), 1);
+  in
+  condition: waiting >= MISS_TIME and lines < FEW_LINES and (load < DRAM_SPARE * host.peak_bandwidth ?? true);
+  confidence: if known(host.memory_latency) then 0.7 else 0.5;
+  severity: waiting;
+  explains: cpu_bound on Workload, cpu_bound on Host;
+  title: "It waits on memory latency, not on bandwidth";
+  advice: """
+    It moves only {{ load }}. At {{ "" if host.memory_latency else "an assumed " }}{{ MEMORY_LATENCY }}, that is {{ lines }} cache lines in flight on each core
+    {%- if host.core_misses %}, which can keep {{ host.core_misses }}{% endif %}{% if host.lines_needed %}; the machine's peak takes {{ host.lines_needed }} in all{% endif %}.
+    More bandwidth would not help. If it reads them in order, its computing is the limit instead.
+    Try: keep more misses in flight (prefetch ahead, interleave independent lookups), or shrink the data.
+  """;
+
+  test "a pointer chase's own count" { given e.memory_bandwidth = 640 MB/s, host.memory_latency = 100 ns; expect holds and near(lines, 1, 0.1%); }
+  test "a trickle" { given e.memory_bandwidth = 30 MB/s, host.memory_latency = 100 ns; expect passes; }
 }

@@ -235,3 +235,26 @@ property remote_numa (Socket s) {
     expect not checked;
   }
 }
+
+// On AMD, write-backs count in the total and not as local, so the remote part is overstated.
+property remote_numa (CacheGroup g) {
+  topic: "NUMA";
+  how: HOW_NUMA;
+  applies: known(g.remote_bandwidth) and count(g.children) == 0 and (host.cpu_family == 6 ?? true);
+
+  let remote = when_busy(g.remote_bandwidth);
+      ratio share = g.remote_bandwidth / g.bandwidth;
+  in
+  condition: share >= MOSTLY_REMOTE and remote >= STREAMING_RATE;
+  confidence: 0.9;
+  severity: UNSIZED_SEVERITY;
+  unsized: "the same run's cycles (perf stat -e cycles,node-loads,node-load-misses)";
+  title: """{{ share }} of {{ "core " if g.cores }}{{ g }}'s memory traffic goes to another node""";
+  advice: """
+    That is {{ remote }}. If Linux shows only one node, the firmware interleaves them.
+    Try: keep the threads and their memory on one node:
+      numactl --cpunodebind=0 --membind=0 COMMAND
+  """;
+
+  test "a group that reads another node" { given g.local_bandwidth = 1 GB/s, g.remote_bandwidth = 4 GB/s; expect holds; }
+}

@@ -10,6 +10,18 @@ const DRAM_FULL = 80%;
 /// A sample is busy from this much of the run's high-water mark.
 const BUSY_SHARE = 50%;
 
+/// DRAM sustains about this much of what its channels could carry.
+const SUSTAINED_SHARE = 80%;
+/// The confidence in a finding that rests on that, since channels may be empty or run slower.
+const THEORETICAL = 0.7;
+
+// A socket's channels and their top rate, by 1000 x family + model: Xeons from Haswell to Emerald Rapids,
+// and EPYC Rome, Milan, Genoa and Turin.
+function platform_channels(float family, float model) = lookup(1000 * family + model,
+  6063, 4, 6079, 4, 6085, 6, 6106, 8, 6143, 8, 6207, 8, 23049, 8, 25001, 8, 25017, 12, 26002, 12);
+function platform_memory_speed(float family, float model) = 1 GT/s * lookup(1000 * family + model,
+  6063, 2.133, 6079, 2.4, 6085, 2.933, 6106, 3.2, 6143, 4.8, 6207, 5.6, 23049, 3.2, 25001, 3.2, 25017, 4.8, 26002, 6);
+
 function bytes_in_flight(float bandwidth, float latency) = bandwidth * latency;
 function lines_in_flight(float bandwidth, float latency, float line) = bytes_in_flight(bandwidth, latency) / line;
 

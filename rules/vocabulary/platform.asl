@@ -5,6 +5,9 @@ entity Host {
   fact name: text;
   fact kernel: text;
   fact cpu_model: text;
+  /// As CPUID has them.
+  fact cpu_family: count;
+  fact cpu_model_number: count;
   /// It is a guest of a hypervisor.
   fact virtual: bool;
   fact cpus: count;
@@ -22,7 +25,8 @@ entity Host {
   gauge cpu_idle: ratio = avg_known(rate(c.idle_time) where c in Cpu);
   gauge cpu_iowait: ratio = avg_known(rate(c.iowait_time) where c in Cpu);
   gauge cpu_steal: ratio = avg_known(rate(c.steal_time) where c in Cpu);
-  derived cpu_work: ratio = cpu_user + cpu_system + (cpu_interrupts ?? 0);
+  derived sampled_cpus: count = count(c in Cpu with known(c.interrupt_time));
+  derived cpu_work: ratio = min(cpu_user + cpu_system + (cpu_interrupts ?? 0), 1);
   /// Only a monitor's view of the whole machine says how the time went.
   derived is_only_account: bool = count(Job) == 0 and not known(run.recorded_time) and known(cpu_idle);
   fact page_size: B = 4 KiB;
@@ -42,6 +46,14 @@ entity Host {
   fact memory_channels: count;
   /// The ways of L3 that DMA writes may take.
   fact ddio_ways: count;
+  /// What resctrl can allot: the ways of L3, the fewest in a mask, and the caches' ids, parted by `;`.
+  fact cache_ways: count;
+  fact least_cache_ways: count;
+  fact cache_ids: text;
+  /// Its unit for bandwidth limits: `percent`, `MiB/s` or `eighths` of a GB/s; the least limit, and the step.
+  fact bandwidth_control: text;
+  fact least_bandwidth_setting: count;
+  fact bandwidth_step: count;
   /// Top-down slots a cycle, where the CPU does not count them.
   fact pipeline_width: count;
   /// Time in which some task waited (pressure stall information).
@@ -58,16 +70,32 @@ entity Host {
   fact nodes: count;
   fact cpu_nodes: count = if exists n in Node such that known(n.cpu_count) then count(n in Node with n.cpu_count > 0 ?? false) else unknown;
 
-  /// Measured by Intel MLC, on an idle machine and under full load.
+  /// Measured by `xio calibrate` or Intel MLC, on an idle machine and under full load.
   fact memory_latency: ns;
-  fact remote_memory_latency: ns;
+  fact remote_memory_latency: ns = min_known(p.latency where p in NodePair with not p.is_local);
+  /// With the page walks that pages of 4 KiB add.
+  fact small_page_latency: ns;
   fact loaded_memory_latency: ns;
   /// All nodes reading their own memory; and with as many writes as reads.
   fact peak_read_bandwidth: B/s = local_bandwidth * cpu_nodes;
   fact peak_mixed_bandwidth: B/s;
   /// One node reading its own memory, and its nearest neighbour's.
-  fact local_bandwidth: B/s;
-  fact remote_bandwidth: B/s;
+  fact local_bandwidth: B/s = max_known(p.bandwidth where p in NodePair with p.is_local);
+  fact remote_bandwidth: B/s = max_known(p.bandwidth where p in NodePair with not p.is_local);
+  /// One core alone: reading, and STREAM's triad with stores that bypass the cache and with ordinary ones.
+  fact core_read_bandwidth: B/s;
+  fact core_triad: B/s;
+  fact core_cached_triad: B/s;
+  /// The last, on all cores.
+  fact cached_triad: B/s;
+  /// The scattered misses that one core keeps in flight.
+  fact core_misses: count;
+  fact instruction_set: text;
+  /// The rate of each memory channel, as in `--set memory_speed=4.8GT/s`.
+  fact memory_speed: GT/s = platform_memory_speed(cpu_family, cpu_model_number);
+  /// What the channels could carry. A guest does not have them to itself.
+  derived theoretical_bandwidth: B/s = if virtual ?? false then unknown
+    else memory_speed * 8 B * (memory_channels ?? platform_channels(cpu_family, cpu_model_number) * sockets);
 
   /// STREAM's best rates.
   fact stream_copy: B/s;
@@ -96,7 +124,10 @@ entity Host {
 
   /// The sustainable DRAM bandwidth of the whole machine. A STREAM run on few threads,
   /// on arrays that fit in cache or with wrong results is no ceiling.
-  fact peak_bandwidth: B/s = peak_read_bandwidth
+  fact peak_bandwidth: B/s = measured_bandwidth ?? SUSTAINED_SHARE * theoretical_bandwidth;
+  derived peak_is_theoretical: bool = not known(measured_bandwidth) and peak_bandwidth == SUSTAINED_SHARE * theoretical_bandwidth ?? false;
+  derived lines_needed: count = lines_in_flight(peak_bandwidth, MEMORY_LATENCY, CACHE_LINE);
+  derived measured_bandwidth: B/s = peak_read_bandwidth
     ?? (if stream_threads >= max(STREAM_MIN_THREADS, cpus / 4 ?? 0) and stream_array_size >= STREAM_MIN_ARRAY
           and (stream_validated ?? true)
         then max(stream_triad, stream_copy ?? 0) else unknown);

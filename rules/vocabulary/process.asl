@@ -14,6 +14,10 @@ entity Process {
   gauge iops: IOPS;
   gauge bandwidth: B/s;
   gauge latency: s;
+  /// And of its traffic with memory, as on the run.
+  counter memory_bytes: B;
+  gauge memory_bandwidth: B/s = rate(memory_bytes);
+  gauge busy_cores: count;
   counter user_time: s;
   counter system_time: s;
   counter cpu_time: s = user_time + system_time;
@@ -152,6 +156,10 @@ entity Cores {
   counter flops: count = fp_by_1 + 2 * fp_by_2 + 4 * fp_by_4 + 8 * fp_by_8 + 16 * fp_by_16;
 
   gauge ipc: count = instructions / cycles;
+  /// A run on fewer cores, where its figures are known and its files are not: L3 misses in a thousand instructions, busy CPUs and IPC.
+  fact earlier_misses: count;
+  fact earlier_cores: count;
+  fact earlier_ipc: count;
   /// Time that the cores were not halted.
   counter busy_time: s = if cycles / cpu_time >= SLOWEST_CLOCK ?? false then cpu_time else cycles / ASSUMED_CLOCK;
   /// Loads served by DRAM.

@@ -53,7 +53,10 @@ entity Experiment {
   derived top_disk_bandwidth: B/s = max_known(d.bandwidth where d in Disk with d.in_use);
   /// How many cores the workload kept busy.
   gauge busy_cores: count = max_known(j.cpu_busy * j.threads where j in Job)
-    ?? max_known(rate(c.busy_time) where c in Cores);
+    ?? sum_known(p.busy_cores where p in Process) ?? max_known(rate(c.busy_time) where c in Cores);
+  /// What the program says that it moves to and from memory: a whole cache line for each scattered access.
+  counter memory_bytes: B;
+  gauge memory_bandwidth: B/s = rate(memory_bytes) ?? sum_known(p.memory_bandwidth where p in Process);
 
   /// The rating of each disk that the workload uses.
   fact rated_iops: IOPS;

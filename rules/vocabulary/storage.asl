@@ -144,11 +144,16 @@ entity Disk {
   /// Virtual disks often claim this.
   fact rotational: bool;
   fact rated_iops: IOPS = run.rated_iops;
-  fact rated_read_iops: IOPS = run.rated_read_iops ?? rated_iops;
+  fact rated_read_iops: IOPS = run.rated_read_iops ?? rated_iops
+    ?? (if found_limit(self, true) then max(p.iops where p in points) else unknown);
   fact rated_write_iops: IOPS = run.rated_write_iops ?? rated_iops;
   fact rated_bandwidth: B/s = run.rated_bandwidth;
-  fact rated_read_bandwidth: B/s = run.rated_read_bandwidth ?? rated_bandwidth;
+  fact rated_read_bandwidth: B/s = run.rated_read_bandwidth ?? rated_bandwidth
+    ?? (if found_limit(self, false) then max(p.bandwidth where p in points) else unknown);
   fact rated_write_bandwidth: B/s = run.rated_write_bandwidth ?? rated_bandwidth;
+
+  /// The least depth at which calibration's small reads level off.
+  derived knee: count = knee_of(self, true);
 
   counter reads: count;
   counter writes: count;

@@ -41,6 +41,10 @@ impl Inputs {
         self.sources.add_named(name, stream, None)
     }
 
+    pub(crate) fn add_capture(&mut self, capture: Capture) {
+        self.sources.runs.push(vec![capture]);
+    }
+
     pub(crate) fn report_progress(&mut self, progress: Progress) {
         self.sources.progress = Some(progress);
     }

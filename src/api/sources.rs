@@ -193,6 +193,8 @@ impl Sources {
             // In a folder, a benchmark that did not finish must not pass for a healthy one.
             Some(format) => return Err(format.holds_nothing(text.lines().count().max(1))),
             None if self.runs.len() > before => None,
+            // fio leaves this log empty for an engine that has no submission time.
+            None if start.is_empty() && name.contains("_slat.") => None,
             None if start.is_empty() => Some(ParseError::at(1, "it is empty", formats())),
             None => Some(unknown(&format!("it begins `{start}`"))),
         })

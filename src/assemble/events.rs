@@ -78,7 +78,8 @@ impl Builder<'_> {
         let Some(step) = given("sample_interval")
             .or(given("duration").map(|seconds| seconds / axis.len() as f64))
         else {
-            self.note(format!("{source} has no times: each sample is taken to be 1 s, or use --set sample_interval=2s."));
+            let step = Quantity { value: axis.mean_step(), unit: Unit::SECONDS };
+            self.note(format!("{source} has no times: each sample is taken to be {step}, or use --set sample_interval=2s."));
             return events.to_vec();
         };
         if given("sample_interval").is_none() && step != 1.0 {

@@ -172,7 +172,9 @@ impl Builder<'_> {
         let (kept, other) =
             if merit(&new) > merit(&old) || &*new.source == SET { (new, old) } else { (old, new) };
         if let Some((a, b)) = level(metric, &kept.data).zip(level(metric, &other.data)) {
+            let is_slight = a.unit == Unit::RATIO && (a.value - b.value).abs() < DISAGREEMENT / 2.0;
             let differs = a.unit == b.unit
+                && !is_slight
                 && (a.value - b.value).abs() > DISAGREEMENT * a.value.abs().max(b.value.abs());
             if differs
                 && !other.quality.other_time

@@ -30,9 +30,19 @@ pub struct LiveOptions {
     /// Count NVMe doorbell writes with hardware breakpoints; needs root, and slows each I/O
     #[arg(long)]
     doorbells: bool,
+    /// Monitor its use of L3 and memory in resctrl groups that xio makes and removes; needs root
+    #[arg(long, value_enum, value_name = "EACH", num_args = 0..=1, require_equals = true, default_missing_value = "workload")]
+    resctrl: Option<Each>,
     /// The command to run and measure
     #[arg(last = true, value_name = "COMMAND")]
     pub command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Each {
+    Workload,
+    Process,
+    Thread,
 }
 
 #[derive(Args, Default)]
@@ -78,7 +88,7 @@ impl LiveOptions {
     /// Records into `sink`. Unless the format is text, the command's output goes to standard error.
     #[cfg(target_os = "linux")]
     pub fn record(&self, sink: impl Write, format: Format) -> Result<Status, Failure> {
-        use crate::record::{Echo, Plan, RecordError, Target, record};
+        use crate::record::{Echo, Grain, Plan, RecordError, Target, record};
 
         const DEFAULT_DURATION: Duration = Duration::from_secs(5);
 
@@ -97,6 +107,11 @@ impl LiveOptions {
                 duration,
                 tables: self.events.tables()?,
                 doorbells: self.doorbells,
+                cache_groups: self.resctrl.map(|each| match each {
+                    Each::Workload => Grain::Workload,
+                    Each::Process => Grain::Process,
+                    Each::Thread => Grain::Thread,
+                }),
             },
             sink,
         )
@@ -108,6 +123,7 @@ impl LiveOptions {
                     "give its folder under /sys/fs/cgroup, or its name in /proc/PID/cgroup"
                 }
                 RecordError::Doorbells(_) => "see xio doctor, or leave out --doorbells",
+                RecordError::Resctrl(_) => "see xio doctor, or leave out --resctrl",
                 RecordError::Write(_) => "free some space; what was written so far can be read",
             };
             Failure::usage(error.to_string(), help)

@@ -1,14 +1,17 @@
 //! The command line, one file for each command. Only this module prints or picks an exit status.
 
+mod calibrate;
 mod config;
 mod diagnose;
 mod doctor;
 mod eval;
 mod explain;
+mod figures;
 mod gate;
 mod live;
 mod metrics;
 mod options;
+mod predict;
 mod record;
 mod rules;
 mod topology;
@@ -52,6 +55,10 @@ enum Command {
     Doctor(doctor::Arguments),
     /// Show the sockets, nodes, PCIe links and disks
     Topology(topology::Arguments),
+    /// Measure this machine's memory, and a disk, for diagnose to judge runs against
+    Calibrate(calibrate::Arguments),
+    /// Give a run's time on another core count or memory bandwidth
+    Predict(predict::Arguments),
     /// List, show, write, check and test rules
     #[command(subcommand)]
     Rules(rules::Command),
@@ -95,6 +102,8 @@ pub fn main() -> ExitCode {
         Command::Eval(arguments) => eval::run(&arguments),
         Command::Doctor(arguments) => doctor::run(&arguments),
         Command::Topology(arguments) => topology::run(&arguments),
+        Command::Calibrate(arguments) => calibrate::run(&arguments),
+        Command::Predict(arguments) => predict::run(&arguments),
         Command::Rules(command) => rules::run(&command),
     };
     let status = outcome.unwrap_or_else(|failure| {

@@ -3,7 +3,7 @@
 use super::linux::saved;
 use super::{
     Lines, ParseError, Runs, dd, dpdk, fio, lscpu, metrics_csv, mlc, numactl, nvme, pci, pcm, perf,
-    spdk, strace, stream, sysstat, vtune,
+    pqos, spdk, strace, stream, sysstat, vtune,
 };
 
 pub struct Format {
@@ -66,6 +66,7 @@ pub const FORMATS: &[Format] = &[
     whole("pcm-iio", pcm::iio::detect, pcm::iio::read),
     streamed("pcm-memory", pcm::memory::detect, pcm::memory::read),
     streamed("pcm-numa", pcm::numa::detect, pcm::numa::read),
+    streamed("pqos", pqos::detect, pqos::read),
     whole("Intel MLC", mlc::detect, mlc::read),
     whole("STREAM", stream::detect, stream::read),
     streamed("strace", strace::detect, strace::read),

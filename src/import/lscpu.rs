@@ -1,7 +1,7 @@
 //! `lscpu`: its summary as text or JSON, and its table for each CPU (`-p`, `-e`).
 
 use super::linux::cpu_list;
-use super::number::{decimal, plain};
+use super::number::{decimal, number_after, plain};
 use super::{Runs, json};
 use crate::model::{Capture, EntityKey, kinds};
 
@@ -9,7 +9,8 @@ fn table_header(line: &str) -> Option<Vec<String>> {
     let names = line.trim_start_matches(['#', ' ']);
     let names: Vec<String> =
         cells(names.starts_with("CPU").then_some(names)?).map(str::to_lowercase).collect();
-    (names[0] == "cpu" && names.iter().any(|name| name == "socket")).then_some(names)
+    (names[0] == "cpu" && names.iter().any(|name| name == "socket" || name == "node"))
+        .then_some(names)
 }
 
 fn cells(line: &str) -> impl Iterator<Item = &str> {
@@ -23,7 +24,9 @@ pub fn detect(text: &str) -> bool {
 }
 
 pub fn read(text: &str) -> Runs {
-    let (mut capture, mut columns) = (Capture::new("lscpu"), Vec::new());
+    let (mut capture, mut columns, mut rows) = (Capture::new("lscpu"), Vec::new(), 0.0);
+    // With -x the lists are masks.
+    let has_lists = !text.contains("CPU(s) mask");
     let mut pending = json::documents(text, "\"lscpu\"")?;
     while let Some(value) = pending.pop() {
         if let Some((key, data)) = value["field"].as_str().zip(value["data"].as_str()) {
@@ -43,6 +46,7 @@ pub fn read(text: &str) -> Runs {
                 let id = row[columns.iter().position(|name| name == kind)?];
                 plain(id).map(|_| EntityKey::new(kind, id))
             };
+            rows += 1.0;
             for (from, to) in [
                 (kinds::CPU, kinds::SOCKET),
                 (kinds::CPU, kinds::NODE),
@@ -53,10 +57,13 @@ pub fn read(text: &str) -> Runs {
                     .into_iter()
                     .for_each(|(from, target)| capture.link(&from, to, &target));
             }
-        } else if let Some((key, value)) = line.split_once(':') {
+        } else if let Some((key, value)) =
+            line.split_once(':').filter(|(key, _)| has_lists || !key.ends_with(" CPU(s)"))
+        {
             add_fact(&mut capture, key, value.trim());
         }
     }
+    capture.number(&EntityKey::host(), "cpus", (rows > 0.0).then_some(rows));
     Ok(vec![capture])
 }
 
@@ -67,6 +74,8 @@ fn add_fact(capture: &mut Capture, key: &str, value: &str) {
         "Socket(s)" => capture.number(&host, "sockets", plain(value)),
         "NUMA node(s)" => capture.number(&host, "nodes", plain(value)),
         "Thread(s) per core" => capture.number(&host, "threads_per_core", plain(value)),
+        "CPU family" => capture.number(&host, "cpu_family", plain(value)),
+        "Model" => capture.number(&host, "cpu_model_number", plain(value)),
         "Model name" => capture.text(&host, "cpu_model", value),
         "Hypervisor vendor" => capture.flag(&host, "virtual", true),
         // Newer versions give the sum over the instances, and say how many there are.
@@ -76,7 +85,8 @@ fn add_fact(capture: &mut Capture, key: &str, value: &str) {
             let size = decimal(value[..letter].trim())
                 .zip(power)
                 .map(|(size, power)| size * 1024f64.powi(power as i32 + 1));
-            let instances = super::number::number_after(value, "(").unwrap_or(1.0);
+            let size = size.or(value.split(' ').next().and_then(plain));
+            let instances = number_after(value, "(").unwrap_or(1.0);
             capture.number(&host, "l3_size", size.map(|size| size / instances));
         }
         _ => {

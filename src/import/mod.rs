@@ -20,6 +20,7 @@ mod pci;
 mod pcm;
 mod perf;
 mod pieces;
+mod pqos;
 mod snapshots;
 mod spdk;
 mod strace;

@@ -20,7 +20,13 @@ pub fn detect_hardware(text: &str) -> bool {
 
 pub fn read_hardware(text: &str) -> Runs {
     let (mut capture, mut columns) = (Capture::new("numactl"), Vec::new());
+    // Mail wraps a long list of CPUs.
+    let mut unwrapped = String::new();
     for line in text.lines() {
+        let goes_on = line.split_whitespace().all(|word| word.parse::<u32>().is_ok());
+        unwrapped.extend([if goes_on { " " } else { "\n" }, line]);
+    }
+    for line in unwrapped.lines() {
         let node = |id: &str| EntityKey::new(kinds::NODE, id);
         match Vec::from_iter(line.split_whitespace())[..] {
             ["available:", count, "nodes", ..] => {

@@ -44,10 +44,18 @@ struct Trace {
     is_file: HashMap<u32, bool>,
     span: Option<Span>,
     is_timed: bool,
+    /// Slow calls on descriptors that are not known to be files.
+    left_out: usize,
 }
 
 pub fn read(lines: &mut Lines<'_>) -> Runs {
     let (mut runs, mut trace, mut in_summary) = (Vec::new(), Trace::default(), false);
+    // With -ff each process has a file that ends in its id.
+    trace.pid = lines
+        .name
+        .rsplit_once('.')
+        .map(|(_, id)| id.to_owned())
+        .filter(|id| id.parse::<u32>().is_ok());
     lines.each(|number, line| {
         if is_summary(line) {
             // With -C the summary only repeats the trace.
@@ -107,28 +115,31 @@ impl Trace {
                 .filter(|pid| plain(pid).is_some())
                 .map(str::to_owned));
         }
-        let (mut rest, mut thread) = (line.trim_start().trim_start_matches("[pid"), None);
-        while let Some((word, after)) = rest
-            .trim_start()
-            .split_once(' ')
-            .filter(|(word, _)| word.starts_with(|c: char| c.is_ascii_digit()))
-        {
-            match (word.trim_end_matches(']').parse::<u32>(), clock::time_of_day(word), plain(word))
-            {
-                (Ok(id), ..) => thread = Some(id),
-                (_, Some(time), _) => {
-                    self.saw(clock::following(time, self.span.map(|span| span.end)))
-                }
-                // -r prints the time since the last call.
-                (.., Some(time)) => self.saw(
-                    time + self
-                        .span
-                        .filter(|_| clock::epoch(time).is_none())
-                        .map_or(0.0, |span| span.end),
-                ),
-                _ => return None,
+        // Before the call there may be a thread, its name, times, the call's number and its address.
+        let is_call = |word: &&str| {
+            word.starts_with("<...")
+                || word.starts_with("+++")
+                || (word.starts_with(|c: char| c.is_ascii_lowercase() || c == '_')
+                    && word.contains('('))
+        };
+        let call = line.split(' ').find(is_call)?;
+        let (before, rest) = line.split_at(call.as_ptr().addr() - line.as_ptr().addr());
+        let mut words =
+            before.trim_start().trim_start_matches("[pid").split_whitespace().peekable();
+        let id = |word: &str| word.split([']', '<']).next()?.parse::<u32>().ok();
+        let thread = words.next_if(|word| id(word).is_some()).and_then(id);
+        match words.next().map(|word| (clock::time_of_day(word), plain(word))) {
+            Some((Some(time), _)) => {
+                self.saw(clock::following(time, self.span.map(|span| span.end)))
             }
-            rest = after;
+            // -r prints the time since the last call.
+            Some((_, Some(time))) => self.saw(
+                time + self
+                    .span
+                    .filter(|_| clock::epoch(time).is_none())
+                    .map_or(0.0, |span| span.end),
+            ),
+            _ => {}
         }
         let rest = rest.trim();
         if let Some(start) = rest.strip_suffix("<unfinished ...>") {
@@ -195,6 +206,12 @@ impl Trace {
             thread
                 .into_iter()
                 .for_each(|thread| *self.threads.entry(thread).or_default() += seconds);
+        } else if moved.is_some() {
+            self.left_out += usize::from(is_file.is_none());
+        } else if let Some(is_file) =
+            is_file.filter(|_| name.starts_with("dup") || arguments.contains("F_DUPFD"))
+        {
+            self.is_file.insert(result as u32, is_file);
         } else if FLUSHES.contains(&name) {
             self.add("flushes", 1.0);
             self.add("flush_wait_time", seconds);
@@ -246,7 +263,9 @@ impl Trace {
             capture.number(&thread, "io_time", seconds);
             capture.link(&thread, "process", &process);
         }
-        if !self.is_timed {
+        if self.left_out > 0 {
+            capture.notes.push(format!("{} slow read(s) or write(s) in the trace may have waited for a peer, and are left out. strace -y would tell.", self.left_out));
+        } else if !self.is_timed {
             capture.notes.push(
                 "strace -c shows no sizes and no waits. For those: strace -f -T -tt -y".into(),
             );

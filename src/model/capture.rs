@@ -32,6 +32,14 @@ pub mod kinds {
     pub const SOCKET_LINK: &str = "socket_link";
     pub const POLLER: &str = "poller";
     pub const TASK: &str = "task";
+    pub const WORKING_SET: &str = "working_set";
+    pub const LOAD_LEVEL: &str = "load_level";
+    pub const NODE_PAIR: &str = "node_pair";
+    pub const DEPTH_POINT: &str = "depth_point";
+    pub const TIMING: &str = "timing";
+    pub const PREDICTION: &str = "prediction";
+    pub const CACHE_GROUP: &str = "cache_group";
+    pub const CACHE_SHARE: &str = "cache_share";
     pub const NIC: &str = "nic";
 }
 

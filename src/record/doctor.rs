@@ -91,6 +91,9 @@ pub fn examine(root: &Path, tables: &Tables) -> Examination {
             obstacles.get(gives).map(|obstacle| explain(obstacle, is_guest, in_core)),
         ));
     }
+    checks.extend(
+        is_live.then(|| check("cache and bandwidth by group", super::caches::obstacle(&sources))),
+    );
     if platform.is_none() {
         checks.push(check(
             "hardware counters",

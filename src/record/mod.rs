@@ -1,5 +1,6 @@
 //! Samples this machine, and a command or other processes on it, into a recording. Linux only.
 
+mod caches;
 mod cgroups;
 mod command;
 mod counters;
@@ -32,6 +33,8 @@ use crate::import::linux::procfs::Procfs;
 use crate::import::linux::sysfs::Sysfs;
 use crate::import::linux::{cgroup, settings};
 use crate::model::{EntityKey, kinds};
+use caches::Caches;
+pub use caches::Grain;
 use cgroups::Cgroups;
 use command::Running;
 use counters::{Counters, Linux, Obstacle};
@@ -75,6 +78,8 @@ pub struct Plan {
     pub tables: Tables,
     /// Whether to count NVMe doorbells with breakpoints, which slows each I/O.
     pub doorbells: bool,
+    /// What to make resctrl monitor groups for.
+    pub cache_groups: Option<Grain>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -87,6 +92,8 @@ pub enum RecordError {
     NoCgroup { path: PathBuf },
     #[error("cannot count doorbells: {0}")]
     Doorbells(String),
+    #[error("cannot make a monitor group: {0}")]
+    Resctrl(String),
     #[error("cannot write the recording: {0}")]
     Write(#[from] io::Error),
 }
@@ -162,6 +169,7 @@ struct Recorder<'w> {
     health: Health,
     mmio: Mmio,
     cgroups: Cgroups,
+    caches: Caches,
     connections: Connections,
     neighbours: Neighbours,
     start: Instant,
@@ -245,6 +253,8 @@ impl<'w> Recorder<'w> {
                 &sources,
                 &mut sink.facts,
             ),
+            caches: Caches::new(plan.cache_groups, &sources, &mut sink)
+                .map_err(RecordError::Resctrl)?,
             counters: SoftCounters::open(&scopes),
             connections: Connections::default(),
             neighbours: Neighbours::default(),
@@ -269,6 +279,7 @@ impl<'w> Recorder<'w> {
         workload.sample(sources, sink, now, interval);
         let pids = workload.active_pids();
         workload.files.survey(&pids, pids.len() == workload.len(), sources, &mut sink.facts);
+        self.caches.sample(&pids, sources, sink, interval);
         // A command starts in the recorder's own groups.
         let in_groups =
             if workload.is_empty() && now.is_zero() { vec![std::process::id()] } else { pids };

@@ -72,3 +72,28 @@ pub fn metrics_text(
 ) -> Result<String, RenderError> {
     METRICS.render(&listing(rows, notes, samples))
 }
+
+/// The measured rows and the links, as xio's own CSV.
+#[cfg(target_os = "linux")]
+pub fn metrics_csv(rows: &[MetricRow], links: &[crate::model::Link]) -> String {
+    let entity = |key: &crate::model::EntityKey| {
+        format!("{}:{}", key.kind, key.key).replace("host:host", "host")
+    };
+    let measured = rows.iter().filter(|row| row.source.is_some()).map(|row| {
+        let (value, unit) = match &row.value {
+            crate::engine::Shown::Quantity(quantity) => {
+                ((quantity.value as f32).to_string(), quantity.unit.dimension.symbol())
+            }
+            other => (other.to_string(), String::new()),
+        };
+        [entity(&row.subject.entity), row.name.clone(), value, unit]
+    });
+    let linked = links.iter().map(|link| {
+        [entity(&link.from), link.relation.clone(), link.to.key.clone(), String::new()]
+    });
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    // Writing to memory cannot fail.
+    let _ = writer.write_record(["entity", "metric", "value", "unit"]);
+    measured.chain(linked).for_each(|record| drop(writer.write_record(record)));
+    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+}

@@ -32,6 +32,8 @@ pages! {
     RULE_TESTS: "rule_tests.txt",
     VOCABULARY: "vocabulary.txt",
     VOCABULARY_CATALOGUE: "vocabulary.md",
+    CALIBRATION: "calibration.txt",
+    PREDICTION: "prediction.txt",
     DOCTOR: "doctor.txt",
     TOPOLOGY: "topology.txt",
     TOPOLOGY_GRAPH: "topology.dot",

@@ -73,3 +73,24 @@ fn strace_and_perf_count_what_dd_was_told_to_do() {
         assert!((0.2..0.6).contains(&metrics(folder, "csv").metric("cores", "cpu_time")));
     });
 }
+
+/// A sleep shares nothing, so it takes as long beside any number of others.
+#[test]
+fn predict_takes_its_own_timings() {
+    let folder = Folder::with(&[]);
+    let answer =
+        folder.xio("predict --copies 2 --to-cores 4 --format json -- sleep 0.5").exits(0).json().0;
+    assert_near(answer["seconds"].as_f64(), 0.5, 0.1);
+    folder.xio("predict -- false").exits(3);
+}
+
+/// Its figures need an optimised build, and are checked by the `memory` benchmark.
+#[test]
+fn calibrate_refuses_before_it_measures() {
+    let folder = Folder::with(&[("notes", "mine")]);
+    shell(folder.path(), "truncate -s 1G holes").exits(0);
+    folder.xio("calibrate -o notes").exits(2).says("is no calibration");
+    folder.xio("calibrate --disk notes").exits(2).says("smaller than 64 MiB");
+    folder.xio("calibrate --disk holes").exits(2).says("the file has holes");
+    assert_eq!(folder.read("notes"), "mine");
+}

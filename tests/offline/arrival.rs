@@ -16,7 +16,7 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 }
 
 pub fn samples() -> Vec<String> {
-    let fixed = [SAR, TESTPMD, STRACE, COLLECTOR, DISKSTATS, TINY_READS]
+    let fixed = [SAR, TESTPMD, STRACE, COLLECTOR, DISKSTATS, TINY_READS, crate::memory::PQOS]
         .into_iter()
         .chain(SAMPLES)
         .map(str::to_owned);

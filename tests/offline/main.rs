@@ -13,6 +13,7 @@ mod hardware;
 mod importers;
 mod joining;
 mod language;
+mod memory;
 mod monitors;
 mod phases;
 mod properties;

@@ -225,3 +225,31 @@ fn fio_logs_show_a_cliff() {
         .exits(2)
         .says("keep the name that fio gave it");
 }
+
+#[test]
+fn straces_other_options() {
+    let trace = r#"[pid 7<dd>] 12:00:00.000000 (+     0.000000) [ 257] [00007f01] openat(AT_FDCWD, "a", O_WRONLY) = 3 <0.000010>
+[pid 7<dd>] 12:00:00.100000 (+     0.100000) [  33] [00007f02] dup2(3, 1) = 1 <0.000010>
+[pid 7<dd>] 12:00:01.000000 (+     0.900000) [   1] [00007f03] write(1, "a", 1) = 1 <0.500000>
+% time     seconds  usecs/call     calls    errors syscall
+100.00    0.500000      500000         1           write
+"#;
+    check(
+        trace,
+        &[
+            ("process:7", "num_writes", 1.0),
+            ("process:7", "io_time", 0.5),
+            ("process:7", "duration", 1.0),
+        ],
+    );
+}
+
+#[test]
+fn other_tools_may_follow_a_table() {
+    let lscpu = "Architecture: x86_64\nCPU(s): 4\nSocket(s): 2\nnode 0 size: 9 MB\n";
+    check(
+        &(iostat(&[5, 5]) + lscpu + DISKSTATS.replace("sda", "sdz").as_str()),
+        &[("disk:sda", "iops", 5.0), ("host", "sockets", 2.0)],
+    );
+    check(&format!("{SAR}{lscpu}"), &[("disk:sdb", "iops", 300.0), ("host", "sockets", 2.0)]);
+}

@@ -58,3 +58,11 @@ fn mangled_rules() {
         }
     }
 }
+
+/// Found by fuzzing: each of these CPUs became an entity, and was compared with every other.
+#[test]
+fn a_list_of_impossibly_many_cpus() {
+    let folder =
+        Folder::with(&[("l", "Architecture: x86_64\nCPU(s): 2\nNUMA node0 CPU(s): 0-60000\n")]);
+    assert_eq!(folder.xio("metrics l --format json").json().metric("node:0", "cpu_count"), 0.0);
+}

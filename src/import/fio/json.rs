@@ -129,6 +129,7 @@ fn job(entry: &Value, global: &Options) -> Result<JobResult, String> {
             .as_f64()
             .zip(entry["sys_cpu"].as_f64())
             .map(|(user, system)| (user + system) / 100.0),
+        is_unified: entry.get("read").is_none(),
         options,
         read,
         write,

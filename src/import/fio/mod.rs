@@ -31,6 +31,8 @@ struct JobResult {
     /// The mean over its threads.
     cpu_busy: Option<f64>,
     options: Options,
+    /// With `unified_rw_reporting`, `read` holds both directions.
+    is_unified: bool,
     read: Direction,
     write: Direction,
 }

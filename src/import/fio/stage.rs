@@ -59,7 +59,21 @@ fn add_stage(
     let results = total.map_or(jobs, std::slice::from_ref);
     let (read, write) =
         (sum(results.iter().map(|job| job.read)), sum(results.iter().map(|job| job.write)));
-    for (prefix, direction) in [("read", read), ("write", write)] {
+    let is_unsplit = jobs.iter().any(|job| {
+        job.is_unified
+            && job
+                .options
+                .pattern()
+                .is_some_and(|pattern| pattern.ends_with("rw") || pattern == "readwrite")
+    });
+    for (name, value) in
+        [("iops", Some(read.iops)), ("bandwidth", Some(read.bandwidth)), ("latency", read.latency)]
+    {
+        capture.number(&job, name, value.filter(|_| is_unsplit));
+    }
+    for (prefix, direction) in
+        [("read", read), ("write", write)].into_iter().filter(|_| !is_unsplit)
+    {
         let figures = [
             ("iops", Some(direction.iops)),
             ("bandwidth", Some(direction.bandwidth)),

@@ -39,8 +39,18 @@ pub fn read(text: &str) -> Result<Vec<Report>, ParseError> {
             ParseError::damaged(number, "a whole line of fio's terse output", line)
         })?;
         // The jobs of one invocation carry the same disk figures, and its groups only go up.
+        let is_later = |first: &JobResult| {
+            let (was, is) = (progress(first), progress(&job));
+            first.name == job.name
+                && first.group == job.group
+                && is.0 > was.0 + 0.1
+                && is.1 > was.1 * 1.01
+        };
+        // With --status-interval the run so far comes again, longer and with more done.
+        let repeats = reports.pop_if(|report| report.jobs.first().is_some_and(is_later)).is_some();
         let earlier = reports.last().and_then(|report| report.jobs.last());
-        let is_new = earlier.is_none_or(|earlier| job.group < earlier.group || disks != last_disks);
+        let is_new = repeats
+            || earlier.is_none_or(|earlier| job.group < earlier.group || disks != last_disks);
         if is_new {
             reports.push(Report {
                 disks: disks.chunks_exact(9).filter_map(disk).collect(),
@@ -51,6 +61,14 @@ pub fn read(text: &str) -> Result<Vec<Report>, ParseError> {
         reports.last_mut().into_iter().for_each(|report| report.jobs.push(job.clone()));
     }
     Ok(reports)
+}
+
+/// Its seconds and its bytes.
+fn progress(job: &JobResult) -> (f64, f64) {
+    (
+        job.read.seconds.max(job.write.seconds),
+        job.read.bandwidth * job.read.seconds + job.write.bandwidth * job.write.seconds,
+    )
 }
 
 /// The job, and the cells about disks.

@@ -106,7 +106,10 @@ impl Reader {
         };
         let (label, rest) =
             line.split_once(':').map_or((line, ""), |(label, rest)| (label.trim(), rest));
-        if matches!(label, "read" | "write" | "mixed")
+        if label == "mixed" && job.read.seconds + job.write.seconds > 0.0 {
+            // It only sums the two that came before.
+            self.writing = None;
+        } else if matches!(label, "read" | "write" | "mixed")
             && (rest.contains("IOPS=") || rest.contains("io="))
         {
             let writing = label == "write"
@@ -114,7 +117,7 @@ impl Reader {
                     && job.options.pattern().is_some_and(|pattern| pattern.ends_with("write")));
             *(if writing { &mut job.write } else { &mut job.read }) =
                 rates(rest).ok_or("IOPS, bandwidth and run time")?;
-            self.writing = Some(writing);
+            (self.writing, job.is_unified) = (Some(writing), label == "mixed");
         } else if label == "cpu" {
             let percent = |key| plain(after(rest, key)?.strip_suffix('%')?);
             job.cpu_busy = Some(

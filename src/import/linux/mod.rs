@@ -8,6 +8,7 @@ pub mod mounts;
 #[cfg(target_os = "linux")]
 pub mod pmu;
 pub mod procfs;
+pub mod resctrl;
 pub mod saved;
 pub mod settings;
 pub mod sysfs;
@@ -23,7 +24,8 @@ use std::path::Path;
 
 /// A saved tree may link to anything.
 const MAX_FILE_BYTES: u64 = 256 << 20;
-const MAX_CPUS: usize = 1 << 16;
+/// The most that Linux can be built for.
+const MAX_CPUS: u16 = 8192;
 
 /// A small file's text, trimmed.
 fn read(path: impl AsRef<Path>) -> Option<String> {
@@ -58,12 +60,12 @@ fn numbered_entries(path: impl AsRef<Path>, prefix: &str) -> Vec<u32> {
 /// `0-3,8`, or as lscpu may write it, `0-62:2`.
 pub fn cpu_list(text: &str) -> Vec<u32> {
     let range = |part: &str| {
-        let number = |text: &str| text.trim().parse::<u16>().ok();
+        let number = |text: &str| text.trim().parse::<u16>().ok().filter(|&cpu| cpu < MAX_CPUS);
         let (part, step) = part.split_once(':').unwrap_or((part, "1"));
         let (first, last) = part.split_once('-').unwrap_or((part, part));
         Some(
             (u32::from(number(first)?)..=number(last)?.into()).step_by(number(step)?.max(1).into()),
         )
     };
-    text.split(',').filter_map(range).flatten().take(MAX_CPUS).collect()
+    text.split(',').filter_map(range).flatten().take(MAX_CPUS.into()).collect()
 }

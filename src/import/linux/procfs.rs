@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::{cgroup, keyed, numbered_entries, read};
+use crate::import::number::{number_after, plain};
 use crate::model::{Capture, EntityKey};
 
 /// `PF_KTHREAD`.
@@ -225,6 +226,12 @@ impl Procfs {
         capture.text(&host, "kernel", self.kernel_setting("osrelease").as_deref());
         capture.text(&host, "cpu_model", model);
         capture.flag(&host, "virtual", is_virtual);
+        capture.number(&host, "cpu_family", value_of(&cpuinfo, "cpu family").and_then(plain));
+        capture.number(&host, "cpu_model_number", value_of(&cpuinfo, "model").and_then(plain));
+    }
+
+    pub fn available_memory(&self) -> Option<f64> {
+        number_after(&self.read("meminfo")?, "MemAvailable:").map(|kibibytes| kibibytes * 1024.0)
     }
 }
 

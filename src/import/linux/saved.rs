@@ -17,7 +17,7 @@ const MEMORY_FIELDS: [(&str, &str); 4] = [
 ];
 
 fn is_pressure(line: &str) -> bool {
-    line.trim_start().starts_with("some avg10=")
+    line.contains("some avg10=")
 }
 
 fn is_interrupts(line: &str) -> bool {
@@ -157,7 +157,9 @@ impl Reader {
                 plain(rest),
             );
         } else if is_pressure(line) {
-            let file = self.path.rsplit('/').next().unwrap_or_default();
+            // grep puts the file's name before each line.
+            let file =
+                if key == "some" { &self.path } else { key }.rsplit('/').next().unwrap_or_default();
             match ["cpu", "memory", "io"].iter().find(|&&resource| file.split(|c: char| !c.is_alphabetic()).any(|word| word == resource)) {
                 Some(resource) => snapshots.total(&EntityKey::host(), &format!("{resource}_stall_time"), cgroup::stalled(line).map(|time| time as f64 * 1e-9)),
                 None => snapshots.current.notes.push("Pressure figures do not say what they are of: put cpu, memory or io in the file's name.".into()),

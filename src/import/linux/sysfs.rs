@@ -54,16 +54,40 @@ impl Sysfs {
                 capture.link(&node, "socket", &socket);
             }
         }
+        capture.number(
+            &EntityKey::host(),
+            "l3_size",
+            self.last_cache(0).map(|cache| cache.1 as f64),
+        );
         capture.number(&EntityKey::host(), "cpus", Some(online).filter(|&online| online > 0.0));
         for node in self.nodes() {
-            let info = read(self.0.join(format!("devices/system/node/node{node}/meminfo")))
-                .unwrap_or_default();
             capture.number(
                 &EntityKey::new(kinds::NODE, node),
                 "memory",
-                number_after(&info, "MemTotal:").map(|kibibytes| kibibytes * 1024.0),
+                self.node_bytes(node, "MemTotal:"),
             );
         }
+    }
+
+    /// A figure of a node's `meminfo`.
+    pub fn node_bytes(&self, node: u32, key: &str) -> Option<f64> {
+        let info = read(self.0.join(format!("devices/system/node/node{node}/meminfo")))?;
+        number_after(&info, key).map(|kibibytes| kibibytes * 1024.0)
+    }
+
+    pub fn cpu_file(&self, cpu: usize, name: &str) -> Option<String> {
+        read(self.0.join(format!("devices/system/cpu/cpu{cpu}/{name}")))
+    }
+
+    /// The CPUs that share its outermost cache, and that cache's size.
+    pub fn last_cache(&self, cpu: usize) -> Option<(String, usize)> {
+        (0..5).rev().find_map(|index| {
+            let file = |name: &str| self.cpu_file(cpu, &format!("cache/index{index}/{name}"));
+            Some((
+                file("shared_cpu_list")?,
+                file("size")?.strip_suffix('K')?.parse::<usize>().ok()?.checked_mul(1024)?,
+            ))
+        })
     }
 
     pub fn add_pci(&self, capture: &mut Capture) {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::procfs::Procfs;
+use super::resctrl::{COUNTERS, Resctrl};
 use super::sysfs::Sysfs;
 use super::{disks, read as text_of, saved, settings};
 use crate::import::number::plain;
@@ -26,6 +27,7 @@ pub fn is_root(folder: &Path) -> bool {
         "sys/bus",
         "sys/class",
         "sys/block",
+        "sys/fs/resctrl",
         "proc/cpuinfo",
         "proc/stat",
         "proc/diskstats",
@@ -67,6 +69,19 @@ pub fn read(root: &Path) -> Capture {
     }
     for (entity, name, total) in settings::troubles(root) {
         capture.total(&entity, name, total, None);
+    }
+    if let Some(resctrl) = Resctrl::under(root) {
+        resctrl.add_controls(&mut capture);
+        for group in resctrl.groups() {
+            let (entity, caches) = (group.entity(), group.counters());
+            group.describe(&entity, &mut capture);
+            for (at, (name, _)) in COUNTERS.iter().enumerate().filter(|_| !caches.is_empty()) {
+                match caches.iter().map(|cache| Some(cache.1[at]? as f64)).sum::<Option<f64>>() {
+                    Some(total) if at > 0 => capture.total(&entity, name, total, None),
+                    level => capture.number(&entity, name, level),
+                }
+            }
+        }
     }
     disks::mark(&mut capture);
     Capture { snapshot: Some(Snapshot { at, has_ratios: false }), ..capture }

@@ -6,6 +6,9 @@ use crate::import::table::{Cell, Table, axis_ending_at};
 use crate::import::{Lines, ParseError, Runs, clock};
 use crate::model::{Axis, Capture, Clock, EntityKey, Quantity, Unit, kinds};
 
+/// Gives a sample's rough length where the header, with the nominal clock, was not saved.
+const USUAL_CLOCK: f64 = 2.4e9;
+
 fn is_csv_header(line: &str) -> bool {
     csv_separator(line).is_some_and(|separator| {
         ["EXEC", "IPC"].iter().all(|name| line.split(separator).any(|cell| cell == *name))
@@ -34,6 +37,8 @@ struct Reader {
     times: Vec<f64>,
     interval: Option<f64>,
     nominal_clock: Option<f64>,
+    /// Of the nominal clock, in a sample.
+    ticks: Option<f64>,
     links: Vec<(EntityKey, EntityKey)>,
 }
 
@@ -67,12 +72,15 @@ pub fn read(lines: &mut Lines<'_>) -> Runs {
         line.clone_into(&mut previous);
         Ok(())
     })?;
-    let Reader { table, sample, times, interval, links, .. } = reader;
+    let Reader { table, sample, times, interval, links, ticks, .. } = reader;
     let clocked = times.len() == sample + 1 && sample > 0 && times.is_sorted_by(|a, b| a < b);
     let axis = if clocked {
         axis_ending_at(&times, 0.0)
     } else {
-        Axis::regular(sample + 1, interval.unwrap_or(1.0))
+        Axis::regular(
+            sample + 1,
+            interval.or(ticks.map(|ticks| (ticks / USUAL_CLOCK).round().max(1.0))).unwrap_or(1.0),
+        )
     };
     let mut capture = Capture {
         events: table.into_series(&axis, !clocked && interval.is_none()),
@@ -105,6 +113,7 @@ impl Reader {
             self.put(&all, "ACYC", after(line, "Active cycles:").and_then(count), Unit::PLAIN);
             let ticks =
                 after(line, "(TSC):").and_then(|ticks| count(ticks.trim_end_matches("ticks")));
+            self.ticks = ticks;
             self.interval = self.interval.or(ticks
                 .zip(self.nominal_clock)
                 .map(|(ticks, clock)| ticks / clock)

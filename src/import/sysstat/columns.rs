@@ -42,6 +42,7 @@ impl<'a> Subject<'a> {
         match column {
             "CPU" if matches!(id, "all" | "-1") => Some(Self::Machine),
             "CPU" => Some(Self::Cpu(id)),
+            "NODE" if id == "all" => Some(Self::Machine),
             "DEV" => Some(Self::Disk(id)),
             "IFACE" => Some(Self::Interface(id)),
             _ => None,

@@ -31,6 +31,8 @@ pub fn detect(text: &str) -> bool {
 struct Reader {
     /// The columns of the table, and whether the device comes after them.
     header: Option<(Vec<String>, Option<bool>)>,
+    /// A blank line has followed it, so a line that does not fit is another tool's.
+    has_ended: bool,
     /// The first column of each table in this report.
     tables: Vec<String>,
     /// Old versions give a long name a line of its own.
@@ -80,6 +82,8 @@ impl Reader {
             && numbers > 0
             && (numbers + usize::from(name_is_last.is_some()) >= words.len()
                 || numbers >= names.len())
+            && (numbers >= names.len() || !self.has_ended && !words[0].ends_with(':'))
+            && (words.len() <= names.len() + 1 || !self.has_ended)
             && clock::parse(line).is_none()
         {
             let (subject, cells) = match (name_is_last, &words[..]) {
@@ -99,7 +103,8 @@ impl Reader {
             return Some(());
         }
         let words: Vec<&str> = line.split_whitespace().collect();
-        self.long_name = None;
+        (self.long_name, self.has_ended) =
+            (None, !is_header(&words) && (self.has_ended || words.is_empty()));
         if is_header(&words) {
             self.table(&words, timeline);
         } else if let Some(banner) = Banner::parse(line) {

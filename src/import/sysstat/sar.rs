@@ -115,7 +115,9 @@ pub fn read(lines: &mut Lines<'_>) -> Runs {
             table.as_mut().filter(|_| numbers > 0 && numbers + 1 >= cells.len())
         {
             let read = table.row(time, &cells, &mut timeline);
-            read.ok_or_else(|| ParseError::damaged(number, "a number for each column", line))?;
+            // Any `label: number` looks like an average.
+            read.or(time.is_none().then_some(()))
+                .ok_or_else(|| ParseError::damaged(number, "a number for each column", line))?;
             latest = time.map(|_| table.end).or(latest);
         }
         Ok(())

@@ -27,7 +27,7 @@ property memory_bandwidth_bound (Socket s) {
   condition: used >= DRAM_FULL or one_socket_may_be_full and run.sockets_used < 1;
   confidence: if beyond then 0.4 else if host.peak_is_theoretical then THEORETICAL else if known(host.peak_read_bandwidth) or not known(host.stream_triad) then 1 else 0.8;
   severity: min(used, 1) * full_time;
-  explains: cpu_bound on Workload;
+  explains: cpu_bound on Workload, rdma_slow_receiver on Nic;
   title: "DRAM bandwidth is used up";
   advice: """
     It moves {{ load }} when busy, {{ used }} of the {{ peak }} that

@@ -258,3 +258,27 @@ property remote_numa (CacheGroup g) {
 
   test "a group that reads another node" { given g.local_bandwidth = 1 GB/s, g.remote_bandwidth = 4 GB/s; expect holds; }
 }
+
+property remote_numa (Nic n) {
+  topic: "NUMA";
+  how: "the node that the workload ran on, as --set cpu_node=0";
+  applies: (n.is_busy or (n.tx_paused >= PAUSED ?? false)) and known(n.pci.numa_node);
+
+  let ratio cores = 1 - n.pci.node.cpu_share ?? (if run.cpu_node == n.pci.numa_node then 0 else 1);
+      ratio memory = 1 - n.pci.node.memory_share ?? (if run.memory_node == n.pci.numa_node then 0 else 1);
+      ratio share = max(cores, memory) ?? cores ?? memory;
+  in
+  condition: share >= MOSTLY_REMOTE and (when_busy(n.load) >= 10 * DEVICE_TRAFFIC_THAT_MATTERS ?? true);
+  confidence: 0.9;
+  evidence pauses { when: n.tx_paused >= PAUSED; severity: n.tx_paused; confidence: 0.7; }
+  evidence placement { severity: 0.25; unsized: "a second run on the card's node"; }
+  explains: rdma_slow_receiver, nic_drops, ddio_misses on Socket;
+  title: "{{ n }} is on another node than the workload";
+  advice: """
+    It hangs off node {{ n.pci.numa_node }}, so its traffic crosses the link between the sockets, and DDIO cannot place it in the right cache.
+    Try: run next to the card:
+      numactl --cpunodebind={{ n.pci.numa_node }} --membind={{ n.pci.numa_node }} COMMAND
+  """;
+
+  test "a card on the other node" { given n.pci.numa_node = 0, run.cpu_node = 1, n.rx_bandwidth = 8 GB/s; expect holds and level == "medium"; }
+}

@@ -92,8 +92,8 @@ function link_full(PciDevice l, Job j) =
 /// How full it is, times the share of the run in which it is full.
 function link_severity(PciDevice l, Job j) =
   min(link_load(l, j) / link_capacity(l, j), 1) * share_of_time(link_used(l, j) >= LINK_FULL);
-/// A disk that the workload uses is behind it, or a counter is.
-function carries_traffic(PciDevice l) = count(d in l.served with d.in_use) + count(l.meters) > 0;
+/// A disk or a network port that the workload uses is behind it, or a counter is.
+function carries_traffic(PciDevice l) = count(d in l.served with d.in_use) + count(n in l.served_nics with n.is_busy) + count(l.meters) > 0;
 
 limit pcie_link (PciDevice l, Job j in l.jobs) {
   applies: l.has_link and carries_traffic(l) and link_load_possible(l, j);

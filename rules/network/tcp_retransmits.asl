@@ -38,3 +38,30 @@ property tcp_retransmits (Connection c) {
   }
   test "no counts" { given c.busy_time = 9 s, run.duration = 10 s; expect not checked; }
 }
+
+property tcp_retransmits (Transfer t) {
+  topic: "TCP";
+  how: "iperf3's output from the sending end, on Linux";
+  applies: (t.protocol == "tcp" and t.tool == "iperf3" ?? false) and not t.paced;
+
+  let ratio loss = t.retransmits * t.segment_size / (t.bandwidth * t.duration);
+      // The window that this loss alone would leave.
+      held_at = t.segment_size * 1.22 / sqrt(loss);
+      ratio unused = 1 - t.bandwidth / t.best_goodput;
+  in
+  severity: max(unused, 0) ?? 0.8;
+  evidence heavy { when: loss >= HEAVY_LOSS; condition: true; confidence: 0.9; }
+  evidence window { condition: loss >= HEAVY_LOSS / 10 and (t.congestion_window <= 3 * held_at ?? false); confidence: 0.6; }
+  explains: tcp_window_limited, tcp_window_limited on Connection, tcp_retransmits on Connection, cpu_bound on Workload;
+  title: "{{ loss }} of the segments are lost";
+  advice: """
+    It sends {{ t.retransmits }} of them again, and reaches {{ t.bandwidth | bits }}{% if t.line_rate %} of {{ t.line_rate | bits }}{% endif %}.
+    Try: find where they are dropped (a full queue, a policer, a bad link):
+      ip -s link; tc -s qdisc; nstat -z | grep -i drop
+  """;
+
+  test "iperf3 with 3% loss" {
+    given t.tool = "iperf3", t.protocol = "tcp", t.bandwidth = 14.48 MB/s, t.duration = 10 s, t.retransmits = 3000;
+    expect holds and near(loss, 3%, 0.1%);
+  }
+}

@@ -55,3 +55,36 @@ property tcp_window_limited (Connection c) {
   }
   test "an old kernel" { given c.bytes_acked = 13 MB, c.rtt = 50 ms, run.duration = 10 s; expect not checked; }
 }
+
+/// With no round trip known, a window of this size or less is likely to be the limit.
+const SMALL_WINDOW = 64 KiB;
+/// Linux lets a window grow to about this much in flight, unless its ceilings are raised.
+const DEFAULT_WINDOW = 3 MB;
+
+property tcp_window_limited (Transfer t) {
+  topic: "TCP";
+  how: "iperf3 --json, or the round trip as --set rtt=20ms";
+  applies: (t.protocol == "tcp" and t.tool == "iperf3" ?? false) and not t.paced and not known(max_known(c.busy_time where c in Connection));
+
+  let in_flight = t.bandwidth / t.streams * t.rtt;
+      // On a short path the kernel's own choice of window follows the rate, and not the other way.
+      window = t.requested_window ?? (if t.rtt >= 2 ms then t.peer_window else unknown);
+      ratio unused = 1 - t.bandwidth / t.best_goodput;
+  in
+  severity: max(unused, 0) ?? 0.8;
+  explains: cpu_bound on Workload;
+  evidence filled { when: known(window) and known(in_flight); condition: in_flight >= (if window <= SMALL_WINDOW then WINDOW_FULL / 2 else 2 * WINDOW_FULL) * window; confidence: 0.9; }
+  evidence small { when: t.requested_window <= SMALL_WINDOW; condition: true; confidence: 0.6; }
+  evidence ceiling { condition: t.rtt >= 2 ms and near(in_flight, DEFAULT_WINDOW, 20%) and (t.retransmits < t.duration / 1 s ?? true); confidence: 0.6; }
+  title: "A window of {{ window if window else in_flight }} holds each stream back";
+  advice: """
+    It reaches {{ t.bandwidth | bits }}{% if in_flight %}, which is {{ in_flight }} in each round trip of {{ t.rtt }}{% endif %}.
+    Try: {% if t.requested_window %}leave -w out, so that the kernel can size the window, and {% endif %}raise the kernel's ceilings at both ends, or use more streams:
+      sysctl net.ipv4.tcp_rmem net.ipv4.tcp_wmem
+  """;
+
+  test "iperf3 -w 64K over 20 ms" {
+    given t.tool = "iperf3", t.protocol = "tcp", t.bandwidth = 3.2 MB/s, t.rtt = 20 ms, t.requested_window = 64 KiB;
+    expect holds and evidence == "filled";
+  }
+}

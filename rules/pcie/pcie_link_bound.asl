@@ -29,11 +29,11 @@ property pcie_link_bound (PciDevice l, Job j in l.jobs) {
   severity: link_severity(l, j);
   gain: if slot_limits then slot_gain else unknown;
   lifts: pcie_link;
-  explains: io_wait on Workload, tail_latency on j;
+  explains: io_wait on Workload, tail_latency on j, rdma_slow_receiver on l.served_nics, nic_drops on l.served_nics;
   silences: queue_depth_too_low on j, core_bound on j;
   title: """
     {% if shared %}The PCIe uplink that {{ l.served | length }} drives share is full
-    {% else %}The PCIe link of {{ l.served | few("disks") if l.served and l.served != ["disk"] else l }} is full{% endif %}
+    {% else %}The PCIe link of {{ l.served | few("disks") if l.served and l.served != ["disk"] else l.served_nics | few("interfaces") if l.served_nics and l.served_nics != ["nic"] else l }} is full{% endif %}
   """;
   advice: """
     It carries {{ load }} {{ "to the host" if towards_host else "to the device" }}; Gen{{ l.generation }} x{{ l.link_width }}

@@ -17,6 +17,7 @@ property pcie_link_downgraded (PciDevice l, Job j in l.jobs) {
       expected_generation = pcie_generation(l.expected_speed);
       half_width = 2 * l.link_width == l.expected_width;
       full = carries_traffic(l) and link_full(l, j) ?? false;
+      ratio paused = max_known(n.tx_paused where n in l.served_nics);
       port_starved = l.line_rate > capacity_to_host(l, j) ?? false;
   in
 
@@ -27,7 +28,14 @@ property pcie_link_downgraded (PciDevice l, Job j in l.jobs) {
     severity: link_severity(l, j);
     gain: if port_known then 1 / kept else unknown;
     lifts: pcie_link;
-    explains: pcie_link_bound;
+    explains: pcie_link_bound, rdma_slow_receiver on l.served_nics;
+  }
+  evidence pauses {
+    when: paused >= PAUSED and (port_starved or not known(l.line_rate));
+    condition: narrow or slow;
+    confidence: if port_known and port_starved then 0.9 else 0.7;
+    severity: paused;
+    explains: rdma_slow_receiver on l.served_nics;
   }
   evidence port_rate {
     when: port_starved;
@@ -35,6 +43,7 @@ property pcie_link_downgraded (PciDevice l, Job j in l.jobs) {
     confidence: if port_known then 1 else 0.7;
     severity: 1 - capacity_to_host(l, j) / l.line_rate;
     unsized: "the traffic on the link, from sudo pcm-iio";
+    explains: rdma_slow_receiver on l.served_nics, nic_drops on l.served_nics;
   }
   evidence link_state {
     condition: (narrow or slow) and not may_be_asleep;
@@ -52,6 +61,7 @@ property pcie_link_downgraded (PciDevice l, Job j in l.jobs) {
     {% if not port_known %}The port above it is not in the input, and may offer no more.{% endif %}
     {% if full %}It carries {{ load }}, {% if load | number > capacity | number %}all that it can{% else %}where about {{ capacity }} is possible{% endif %}.
     {% elif port_starved %}That is less than its ports' {{ l.line_rate }}.
+    {% elif paused and paused | number > 0 %}The card pauses its peer for {{ paused }} of the time.
     {% else %}Nothing here shows that the lost capacity is needed.{% endif %}
     Try: {% if narrow %}reseat the device and check the slot's bifurcation{% else %}check the slot's speed setting in the firmware, and any riser or cable{% endif %}, then confirm with
       sudo lspci -vv -s {{ l | shell }} | grep LnkSta

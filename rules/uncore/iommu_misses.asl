@@ -13,12 +13,14 @@ property iommu_misses (Socket s) {
 
   let misses = when_busy(s.iotlb_miss_rate);
       ratio share = min(s.iotlb_miss_rate / s.iotlb_lookup_rate, 1);
+      ratio paused = max_known(n.tx_paused where n in Nic);
       walks = misses * IOTLB_MISS_COST;
   in
   condition: misses >= IOTLB_MISSES_THAT_MATTER and share >= IOTLB_MISS_SHARE;
   confidence: 0.9;
-  severity: 0.1 + 0.2 * min(walks, 1);
-  unsized: "a second run with iommu=pt, or with buffers in huge pages";
+  evidence pauses { when: paused >= PAUSED; severity: paused; confidence: 0.7; }
+  evidence counts { severity: 0.1 + 0.2 * min(walks, 1); unsized: "a second run with iommu=pt, or with buffers in huge pages"; }
+  explains: rdma_slow_receiver on Nic;
   title: "{{ share }} of the devices' address look-ups miss the IOTLB";
   advice: """
     There are {{ misses }} misses, which keep about {{ walks }} page walks in flight.

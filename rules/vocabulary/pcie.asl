@@ -14,6 +14,7 @@ entity PciDevice {
   /// Everything under the same root port, which shares one payload size.
   many hierarchy: PciDevice = chain.behind;
   many served: Disk = behind.disks;
+  many served_nics: Nic = behind.nics;
   many jobs: Job = served.jobs;
   /// The counters that see only traffic from behind it.
   many meters: IoPort = behind.ports;
@@ -38,9 +39,10 @@ entity PciDevice {
   fact max_read_request: B;
   fact numa_node: count;
   /// The sum of a network card's port rates.
-  fact line_rate: B/s = if class == "network" then run.line_rate else unknown;
+  fact line_rate: B/s = if class == "network" then run.line_rate ?? sum_known(n.speed where n in served_nics) else unknown;
   /// The size of one DMA transfer, for a device that no job describes.
-  fact transfer_size: B;
+  fact transfer_size: B = max_known((n.rx_bandwidth + n.tx_bandwidth) / (n.rx_packet_rate + n.tx_packet_rate) where n in nics
+    with n.is_busy and n.rx_bandwidth + n.tx_bandwidth >= 50% * n.load);
 
   counter corrected_errors: count;
   counter nonfatal_errors: count;
@@ -105,11 +107,14 @@ entity MmioSite {
   counter writes: count;
 }
 
-/// Payload on a link while a job ran: counted at the root port, or else what its disks moved.
+/// Payload on a link while a job ran: counted at the root port, or else what its disks and network ports moved.
 function to_host(PciDevice l, Job j) =
-  sum(p.inbound_write_bandwidth where p in l.meters with not p.undercounts) ?? sum_known(read_bandwidth(d, j) where d in l.served);
+  sum(p.inbound_write_bandwidth where p in l.meters with not p.undercounts) ?? both(sum_known(read_bandwidth(d, j) where d in l.served),
+    sum_known(n.rx_load + (loopback_rate(n) ?? 0) where n in l.served_nics with n.is_busy));
 function to_device(PciDevice l, Job j) =
-  sum(p.inbound_read_bandwidth where p in l.meters with not p.undercounts) ?? sum_known(write_bandwidth(d, j) where d in l.served);
+  sum(p.inbound_read_bandwidth where p in l.meters with not p.undercounts) ?? both(sum_known(write_bandwidth(d, j) where d in l.served),
+    sum_known(n.tx_load + (loopback_rate(n) ?? 0) where n in l.served_nics with n.is_busy));
+function both(float disks, float nics) = disks + nics ?? disks ?? nics;
 /// The same, over the busy part of the run.
 function busy_to_host(PciDevice l, Job j) = when_busy(to_host(l, j));
 function busy_to_device(PciDevice l, Job j) = when_busy(to_device(l, j));

@@ -45,7 +45,8 @@ entity Experiment {
       ?? sum_known(d.iops where d in Disk and d.in_use)
     else unknown;
   gauge bandwidth: B/s = if count(Job) == 1 then sum(j.bandwidth where j in Job)
-    else if count(Job) == 0 then sum_known(p.bandwidth where p in Process) ?? sum_known(d.bandwidth where d in Disk and d.in_use)
+    else if count(Transfer) == 1 then sum(t.bandwidth where t in Transfer)
+    else if count(Job) + count(Transfer) == 0 then sum_known(p.bandwidth where p in Process) ?? sum_known(d.bandwidth where d in Disk and d.in_use)
     else unknown;
   gauge latency: s = if count(Job) == 1 then sum(j.latency where j in Job) else max_known(p.latency where p in Process);
   /// What the cores write to device registers for each request. NVMe needs 8 B at most.
@@ -68,6 +69,8 @@ entity Experiment {
   /// The network port's rate, and the round trip to the peer.
   fact line_rate: B/s;
   fact rtt: s;
+  /// Its network traffic is meant to go over RDMA.
+  fact expects_rdma: bool;
 
   /// How many sockets the workload ran on.
   fact sockets_used: count;

@@ -38,10 +38,7 @@ impl Sources {
         for entry in folder::entries(path)? {
             let path = match entry {
                 Entry::Tree(root) => {
-                    self.runs.push(vec![Capture {
-                        source: root.display().to_string(),
-                        ..tree::read(&root)
-                    }]);
+                    self.runs.push(tree::read(&root));
                     continue;
                 }
                 Entry::File(path) => path,
@@ -210,7 +207,8 @@ impl Sources {
                 _ => None,
             };
         (capture.clock, capture.lasted) = (fact("started").map(Clock::utc), fact("recorded_time"));
-        self.runs.push(vec![capture]);
+        let drivers = import::network::split_off_drivers(&mut capture);
+        self.runs.extend(std::iter::once(capture).chain(drivers).map(|capture| vec![capture]));
         let own = self.runs.len();
         for output in &recording.outputs {
             // The samples are still good when the command's own report is not.

@@ -8,10 +8,10 @@ use crate::model::{Certainty, Data, EntityId, EntityKey, Origin, PciAddress, Spa
 /// Stands in for a disk that no source names.
 const SOME_DISK: &str = "disk";
 /// Of the disks that a monitor lists, those with less than this much of the busiest one's traffic are bystanders.
-const BUSY_SHARE: f64 = 0.1;
+pub(super) const BUSY_SHARE: f64 = 0.1;
 
 impl Builder<'_> {
-    fn text(&self, entity: EntityId, name: &str) -> Option<&str> {
+    pub(super) fn text(&self, entity: EntityId, name: &str) -> Option<&str> {
         if let Data::Text(text) = self.run.data(self.vocabulary, entity, name)? {
             Some(text)
         } else {
@@ -19,7 +19,7 @@ impl Builder<'_> {
         }
     }
 
-    fn number(&self, entity: EntityId, name: &str) -> Option<f64> {
+    pub(super) fn number(&self, entity: EntityId, name: &str) -> Option<f64> {
         self.run.number(self.vocabulary, entity, name)
     }
 
@@ -27,6 +27,7 @@ impl Builder<'_> {
     pub(super) fn add_placeholders(&mut self) {
         let (vocabulary, experiment) = (self.vocabulary, self.run.experiment());
         if self.all(kinds::JOB).is_empty()
+            && self.all(kinds::TRANSFER).is_empty()
             && ["iops", "bandwidth"]
                 .iter()
                 .any(|name| self.run.data(vocabulary, experiment, name).is_some())
@@ -90,16 +91,21 @@ impl Builder<'_> {
 
     /// Bytes a second, or in all.
     fn traffic(&self, disk: EntityId) -> Option<f64> {
-        let amount = |name: &&str| match self.run.data(self.vocabulary, disk, name)? {
+        self.sum_of(
+            disk,
+            &["read_bandwidth", "write_bandwidth", "bandwidth", "bytes_read", "bytes_written"],
+        )
+    }
+
+    /// Enough to tell the busy from the idle among entities of one source.
+    pub(super) fn sum_of(&self, entity: EntityId, names: &[&str]) -> Option<f64> {
+        let amount = |name: &&str| match self.run.data(self.vocabulary, entity, name)? {
             Data::Total { seconds: Some(seconds), .. } if seconds.is_nan() => None,
             Data::Number(value) | Data::Total { value, .. } => Some(*value),
             Data::Timed(timed) => Some(timed.mean(Span::ALL)),
             Data::Text(_) => None,
         };
-        ["read_bandwidth", "write_bandwidth", "bandwidth", "bytes_read", "bytes_written"]
-            .iter()
-            .filter_map(amount)
-            .reduce(|a, b| a + b)
+        names.iter().filter_map(amount).reduce(|a, b| a + b)
     }
 
     /// The disks that the workload may have used: those that were named for it, else the busy ones, else the only one.

@@ -5,6 +5,7 @@ mod events;
 mod join;
 mod logs;
 mod names;
+mod network;
 mod readings;
 mod runs;
 mod settings;
@@ -39,7 +40,7 @@ pub fn assemble(
     settings: &[Setting],
 ) -> Result<Vec<Run>, AssembleError> {
     let borrowed = sources.iter().map(|runs| runs.iter().map(Cow::Borrowed).collect()).collect();
-    let sources = logs::add_up(snapshots::difference(borrowed)?);
+    let sources = logs::add_up(snapshots::difference(names::match_interfaces(borrowed))?);
     let build = |mut captures: Vec<Source<'_>>| {
         let mut builder = Builder { vocabulary, run: Run::new(vocabulary) };
         names::match_disks(&mut captures);
@@ -55,9 +56,11 @@ pub fn assemble(
         let (devices, pending) = pending.into_iter().partition(is_use);
         builder.set_links(devices)?;
         builder.add_placeholders();
+        builder.add_nics();
         // Links first, so that nothing is assumed which the user has settled.
         let pending = builder.set_links(pending)?;
         builder.join_devices();
+        builder.join_network();
         builder.set_values(&pending)?;
         builder.add_sweeps();
         builder.run.time_totals(vocabulary);

@@ -1,4 +1,4 @@
-//! One name for each disk, where tools differ: `dev8-0`, `nvme0`, `nvme0n1p2`, or a log that names none.
+//! One name for each disk and interface, where tools differ: `dev8-0`, `nvme0`, `nvme0n1p2`, or a log that names none.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -67,17 +67,39 @@ pub fn match_disks(captures: &mut [Source<'_>]) {
     for (capture, renames) in
         captures.iter_mut().zip(renames).filter(|(_, renames)| !renames.is_empty())
     {
-        let Capture { readings, events, unused, links, .. } = capture.to_mut();
-        let measured =
-            readings.iter_mut().chain(events).chain(unused).map(|reading| &mut reading.entity);
-        for entity in
-            measured.chain(links.iter_mut().flat_map(|link| [&mut link.from, &mut link.to]))
-        {
-            if let Some(name) = renames.get(&entity.key).filter(|_| entity.kind == kinds::DISK) {
-                *entity = EntityKey::new(kinds::DISK, name);
-            }
+        rename(capture.to_mut(), kinds::DISK, &renames);
+    }
+}
+
+fn rename(capture: &mut Capture, kind: &str, renames: &HashMap<String, String>) {
+    let Capture { readings, events, unused, links, .. } = capture;
+    let measured =
+        readings.iter_mut().chain(events).chain(unused).map(|reading| &mut reading.entity);
+    for entity in measured.chain(links.iter_mut().flat_map(|link| [&mut link.from, &mut link.to])) {
+        if let Some(name) = renames.get(&entity.key).filter(|_| entity.kind == kind) {
+            *entity = EntityKey::new(kind, name);
         }
     }
+}
+
+/// `ethtool -S` names no interface. It is taken for the only one that ethtool's other files name.
+pub fn match_interfaces(mut sources: Vec<Vec<Source<'_>>>) -> Vec<Vec<Source<'_>>> {
+    let ethtool = sources.iter().flatten().filter(|capture| capture.tool == "ethtool");
+    let named: BTreeSet<String> = ethtool
+        .flat_map(|capture| capture.values())
+        .map(|reading| reading.entity.key.clone())
+        .filter(|name| name != "nic")
+        .collect();
+    if let Some(name) = named.first().filter(|_| named.len() == 1) {
+        let unnamed = sources
+            .iter_mut()
+            .flatten()
+            .filter(|capture| capture.tool == "ethtool" && capture.snapshot.is_some());
+        unnamed.for_each(|capture| {
+            rename(capture.to_mut(), kinds::NIC, &HashMap::from([("nic".into(), name.clone())]))
+        });
+    }
+    sources
 }
 
 /// Major 8 has sixteen numbers for each of the first sixteen SCSI disks.

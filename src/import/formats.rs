@@ -1,9 +1,10 @@
 //! Every format that xio reads, and how each is recognised.
 
 use super::linux::saved;
+use super::network::{dpdk, ethtool, flows, iperf, nccl, perftest, rdma, sonic};
 use super::{
-    Lines, ParseError, Runs, dd, dpdk, fio, lscpu, metrics_csv, mlc, numactl, nvme, pci, pcm, perf,
-    pqos, spdk, strace, stream, sysstat, vtune,
+    Lines, ParseError, Runs, dd, fio, lscpu, metrics_csv, mlc, numactl, nvme, pci, pcm, perf, pqos,
+    spdk, strace, stream, sysstat, vtune,
 };
 
 pub struct Format {
@@ -69,6 +70,14 @@ pub const FORMATS: &[Format] = &[
     streamed("pqos", pqos::detect, pqos::read),
     whole("Intel MLC", mlc::detect, mlc::read),
     whole("STREAM", stream::detect, stream::read),
+    named("ethtool", ethtool::detect, ethtool::read),
+    whole("rdma statistic, ibv_devinfo", rdma::detect, rdma::read),
+    whole("perftest", perftest::detect, perftest::read),
+    whole("iperf3", iperf::detect, iperf::read),
+    whole("nccl-tests", nccl::detect, nccl::read),
+    whole("SONiC", sonic::tables::detect, sonic::tables::read),
+    whole("SONiC", sonic::config::detect, sonic::config::read),
+    streamed("RDMA timestamps CSV", flows::detect, flows::read),
     streamed("strace", strace::detect, strace::read),
     whole("VTune's custom-collector CSV", vtune::detect, vtune::read),
     named("saved /proc files", saved::detect, saved::read),

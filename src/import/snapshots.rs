@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::clock;
 use super::number::plain;
+use super::{clock, network};
 use crate::model::{Capture, Clock, Data, EntityKey, Reading, Scale, Snapshot, Unit};
 
 pub struct Snapshots {
@@ -98,6 +98,15 @@ impl Snapshots {
     pub fn event(&mut self, entity: &EntityKey, name: &str, value: f64, unit: Unit) {
         let reading = Reading { scale: Scale::Stated(unit), ..self.reading(entity, name, value) };
         self.current.events.push(reading);
+    }
+
+    /// One of a network driver's figures, which may be a level and no total.
+    pub fn driver_counter(&mut self, entity: &EntityKey, name: &str, value: f64) {
+        if network::is_level(name) {
+            self.current.event(entity, name, value, Unit::PLAIN);
+        } else {
+            self.event(entity, name, value, network::unit_of(name));
+        }
     }
 
     pub fn finish(mut self) -> Vec<Capture> {

@@ -40,6 +40,11 @@ pub mod kinds {
     pub const PREDICTION: &str = "prediction";
     pub const CACHE_GROUP: &str = "cache_group";
     pub const CACHE_SHARE: &str = "cache_share";
+    pub const RDMA_PORT: &str = "rdma_port";
+    pub const TRANSFER: &str = "transfer";
+    pub const FLOW: &str = "flow";
+    pub const SWITCH_PORT: &str = "switch_port";
+    pub const SWITCH_QUEUE: &str = "switch_queue";
     pub const NIC: &str = "nic";
 }
 
@@ -217,7 +222,12 @@ impl Capture {
 
     /// A key for a further job: `name`, or `name#2` if that is taken.
     pub fn new_job(&mut self, name: &str) -> EntityKey {
-        let job = EntityKey::new(kinds::JOB, name).unused(|key| self.jobs.contains(key));
+        self.new_run(kinds::JOB, name)
+    }
+
+    /// The same for any kind of benchmark run.
+    pub fn new_run(&mut self, kind: &str, name: &str) -> EntityKey {
+        let job = EntityKey::new(kind, name).unused(|key| self.jobs.contains(key));
         self.jobs.push(job.clone());
         job
     }

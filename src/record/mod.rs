@@ -5,12 +5,14 @@ mod cgroups;
 mod command;
 mod counters;
 mod doctor;
+mod ethtool;
 mod events;
 mod files;
 mod health;
 mod machine;
 mod mmio;
 mod neighbours;
+mod network;
 mod output;
 mod pace;
 mod perf;
@@ -45,6 +47,7 @@ use health::Health;
 use machine::Machine;
 use mmio::Mmio;
 use neighbours::Neighbours;
+use network::Network;
 use pace::Pace;
 use perf::Scope;
 use sink::Sink;
@@ -170,6 +173,7 @@ struct Recorder<'w> {
     mmio: Mmio,
     cgroups: Cgroups,
     caches: Caches,
+    network: Network,
     connections: Connections,
     neighbours: Neighbours,
     start: Instant,
@@ -255,6 +259,7 @@ impl<'w> Recorder<'w> {
             ),
             caches: Caches::new(plan.cache_groups, &sources, &mut sink)
                 .map_err(RecordError::Resctrl)?,
+            network: Network::describe(&sources, &mut sink.facts),
             counters: SoftCounters::open(&scopes),
             connections: Connections::default(),
             neighbours: Neighbours::default(),
@@ -272,6 +277,7 @@ impl<'w> Recorder<'w> {
         let Self { sources, sink, workload, .. } = self;
         let interval = now - std::mem::replace(&mut self.sampled_at, now);
         self.machine.sample(sources, sink, interval);
+        self.network.sample(sources, sink);
         self.counters.sample(sink);
         self.hardware.sample(sink, interval);
         self.health.sample(now, sources, &mut sink.facts);

@@ -5,7 +5,7 @@ use minijinja::{Environment, Error, ErrorKind, State, Value};
 
 use super::prose::Named;
 use super::text::printable;
-use crate::model::{Unit, significant};
+use crate::model::{Quantity, Unit, significant};
 
 const COLUMNS: usize = 80;
 const MAX_RANGE: usize = 1000;
@@ -15,6 +15,10 @@ const TIE: char = '\u{a0}';
 pub fn add_to(environment: &mut Environment<'_>) {
     environment.add_filter("number", |value: &Value| {
         Value::from(value.downcast_object_ref::<Named>().and_then(Named::number))
+    });
+    environment.add_filter("bits", |value: &Value| {
+        let rate = value.downcast_object_ref::<Named>().and_then(Named::number).unwrap_or(f64::NAN);
+        Quantity { value: 8.0 * rate, unit: Unit::BYTES_A_SECOND }.to_string().replace("B/s", "b/s")
     });
     environment.add_filter("digits", significant);
     environment.add_filter("shell", |value: &Value| shell_word(&value.to_string()));

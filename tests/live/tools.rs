@@ -94,3 +94,31 @@ fn calibrate_refuses_before_it_measures() {
     folder.xio("calibrate --disk holes").exits(2).says("the file has holes");
     assert_eq!(folder.read("notes"), "mine");
 }
+
+/// The scoreboard has these as recordings. Here only iperf3's own report is given.
+#[test]
+fn iperf3_between_two_namespaces() {
+    let (folder, link) =
+        (Folder::with(&[]), crate::support::project().join("tests/scoreboard/programs/link.sh"));
+    for (surroundings, options, settings, rule) in [
+        ("0 0", "-w 8k -J", "", "tcp_window_limited"),
+        ("5 0", "-J", "", "tcp_retransmits"),
+        ("5 0", "", "", "tcp_retransmits"),
+        ("0 200", "", "--set line_rate=200Mb/s", "line_rate_bound"),
+    ] {
+        shell(
+            folder.path(),
+            &format!(
+                "unshare -n sh '{}' {surroundings} iperf3 -c 192.0.2.2 -t 2 {options} > report",
+                link.display()
+            ),
+        )
+        .exits(0);
+        assert_eq!(
+            folder.xio(&format!("diagnose report --format json {settings}")).json().first(),
+            Some(rule),
+            "{}",
+            folder.read("report")
+        );
+    }
+}

@@ -7,6 +7,7 @@ use flate2::{Compression, write::GzEncoder};
 use crate::TINY_READS;
 use crate::importers::{SAMPLES, check, fio_json};
 use crate::monitors::{COLLECTOR, DISKSTATS, SAR, STRACE, TESTPMD, bdev_iostat, iostat};
+use crate::network::{IPERF, TIMESTAMPS, ethtool};
 use crate::support::{Folder, assert_near};
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {
@@ -16,13 +17,24 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 }
 
 pub fn samples() -> Vec<String> {
-    let fixed = [SAR, TESTPMD, STRACE, COLLECTOR, DISKSTATS, TINY_READS, crate::memory::PQOS]
-        .into_iter()
-        .chain(SAMPLES)
-        .map(str::to_owned);
+    let fixed = [
+        SAR,
+        TESTPMD,
+        STRACE,
+        COLLECTOR,
+        DISKSTATS,
+        TINY_READS,
+        crate::memory::PQOS,
+        IPERF,
+        TIMESTAMPS,
+    ]
+    .into_iter()
+    .chain(SAMPLES)
+    .map(str::to_owned);
     fixed
         .chain([
             iostat(&[5, 9]),
+            ethtool(1, 5, 5) + &ethtool(2, 5, 5),
             bdev_iostat(1, 0) + &bdev_iostat(2, 50),
             fio_json(&[("a", 0, 1, 1e3), ("b", 1, 8, 4e3)]),
         ])

@@ -15,6 +15,7 @@ mod joining;
 mod language;
 mod memory;
 mod monitors;
+mod network;
 mod phases;
 mod properties;
 #[path = "../support/recording.rs"]

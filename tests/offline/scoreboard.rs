@@ -6,7 +6,12 @@ use crate::cases::{Case, cases};
 use crate::support::{Json, project};
 
 fn replay(rules: &Rules, name: &str) -> Json {
+    replay_with(rules, name, None)
+}
+
+fn replay_with(rules: &Rules, name: &str, setting: Option<String>) -> Json {
     let mut inputs = Inputs::new();
+    setting.iter().for_each(|setting| inputs.set(setting).unwrap());
     inputs.add_path(project().join(format!("tests/scoreboard/recordings/{name}.xio.gz"))).unwrap();
     Json(serde_json::from_str(&xio::diagnose(rules, &inputs).unwrap().to_json()).unwrap())
 }
@@ -19,7 +24,7 @@ fn every_case_is_right_or_a_published_miss() {
         let results: Vec<(Case, bool)> = cases()
             .into_iter()
             .map(|case| {
-                let report = replay(&rules, &format!("{}.{user}", case.name));
+                let report = replay_with(&rules, &format!("{}.{user}", case.name), case.setting());
                 let right = case.is_right(&report);
                 let published = !case.is_healthy() && manual.contains(&format!("`{}`", case.name));
                 assert!(
@@ -54,8 +59,18 @@ fn faults_that_were_planted_in_a_guest() {
         ("v2-iops", "io_rate_limited"),
         ("long-path-window", "tcp_window_limited"),
         ("long-path-loss", "tcp_retransmits"),
+        ("rdma-few-receives", "rdma_rnr"),
+        ("rdma-loss", "rdma_retransmits"),
     ] {
         assert_eq!(replay(&rules, &format!("guest/{name}")).first(), Some(rule), "{name}");
+    }
+    for (name, rule) in [
+        ("rdma-few-receives", "rdma_retransmits"),
+        ("rdma-loss", "rdma_rnr"),
+        ("rdma-clean", "rdma_rnr"),
+        ("rdma-clean", "rdma_retransmits"),
+    ] {
+        assert!(replay(&rules, &format!("guest/{name}")).rules("passed").contains(&rule), "{name}");
     }
     // Its file was on overlayfs, on ext4, on dm, on this drive.
     assert!(

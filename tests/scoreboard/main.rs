@@ -40,8 +40,7 @@ fn main() {
             (0..timings).map(|_| {
                 (
                     lab.time(case.command, case.surroundings).as_secs_f64(),
-                    lab.time(twin, if case.surroundings.contains("loss") { "loss=0" } else { "" })
-                        .as_secs_f64(),
+                    lab.time(twin, case.twins_surroundings()).as_secs_f64(),
                 )
             })
         });
@@ -54,9 +53,15 @@ fn main() {
                 .map_or(lab.path().into(), std::path::PathBuf::from)
                 .join(format!("{}.{}.xio.gz", case.name, user.name()));
             fs::write(&file, packed.finish().unwrap()).unwrap();
-            let report =
-                support::xio(lab.path(), &format!("diagnose --format json '{}'", file.display()))
-                    .json();
+            let report = support::xio(
+                lab.path(),
+                &format!(
+                    "diagnose --format json '{}' {}",
+                    file.display(),
+                    case.setting().map_or(String::new(), |setting| format!("--set {setting}"))
+                ),
+            )
+            .json();
             let (right, named) = (case.is_right(&report), case.names_the_function(&report));
             let predicted = case.planted(&report).and_then(|finding| finding["gain"].as_f64());
             let score = scores.entry((case.group, user.name())).or_default();

@@ -127,8 +127,10 @@ fn saved_trees_give_the_facts_of_the_index() {
 
 #[test]
 fn idle_and_broken_captures_raise_no_alarm() {
-    let folders = ["lspci", "iostat", "numa", "lscpu", "nvme", "strace"]
-        .map(|folder| files_under(&shared(&format!("corpus/{folder}"))));
+    let folders = [
+        "lspci", "iostat", "numa", "lscpu", "nvme", "strace", "ethtool", "rdma", "perftest", "nccl",
+    ]
+    .map(|folder| files_under(&shared(&format!("corpus/{folder}"))));
     let others = [
         "sar/sar-A-rhel7-am-pm.txt",
         "sar/sar-A-11.6.1.txt",
@@ -136,6 +138,11 @@ fn idle_and_broken_captures_raise_no_alarm() {
         "sar/sadf-j.json",
         "mpstat/A-interrupt-tables.txt",
         "perf/toplev-csv-nonsense.csv",
+        "sonic/config_db-s6000.json",
+        "sonic/config_db-7060-buffers.json",
+        "sonic/pg_profile_lookup-7060.ini",
+        "iperf3/tcp-3.0.json",
+        "iperf3/tcp-4streams-mininet.json",
         "pqos/stuck-misses.txt",
         "pqos/os-interface-socket-values.txt",
         "pqos/llc-only.txt",
@@ -154,23 +161,13 @@ fn idle_and_broken_captures_raise_no_alarm() {
     }
 }
 
-/// A row is covered once xio has a rule that it expects.
 #[test]
 fn cases_with_a_known_cause() {
-    let listing = xio(project(), "rules list --format json").json();
-    let has = |id: &str| listing.list("rules").iter().any(|rule| rule["id"] == id);
-    let (table, mut covered) = (fs::read_to_string(shared("cases/expected.tsv")).unwrap(), 0);
-    for row in table.lines().skip(1) {
+    for row in fs::read_to_string(shared("cases/expected.tsv")).unwrap().lines().skip(1) {
         let [case, arguments, first, present, quiet] = row.split('\t').collect::<Vec<_>>()[..]
         else {
             panic!("{row}")
         };
-        let expected = [first, present, quiet].into_iter().find(|rules| !rules.is_empty()).unwrap();
-        if !expected.split(['|', ' ']).any(has) {
-            println!("no rule yet for {case}: {expected}");
-            continue;
-        }
-        covered += 1;
         let report =
             xio(&shared("cases").join(case), &format!("diagnose {arguments} --format json")).json();
         assert!(
@@ -180,7 +177,6 @@ fn cases_with_a_known_cause() {
         assert!(present.is_empty() || report.rules("findings").contains(&present), "{row}");
         assert!(quiet.split(' ').all(|rule| !report.alarms().contains(&rule)), "{row}");
     }
-    assert!(covered >= 10, "{covered}");
 }
 
 #[test]
@@ -213,5 +209,34 @@ fn the_pcie_model_gives_the_published_figures() {
         rows += 1;
     }
     assert_eq!(rows, 27);
+    Folder::with(&[("model.asl", &tests)]).xio("rules test model.asl").exits(0);
+}
+
+#[test]
+fn goodput_and_headroom_are_those_of_the_reference() {
+    let (page, mut calls) = (fs::read_to_string(shared("reference/rdma.md")).unwrap(), Vec::new());
+    for line in page.lines() {
+        let cells: Vec<&str> = line.split('|').map(str::trim).collect();
+        let link = cells.get(1).and_then(|link| link.split_once("G, "));
+        if let Some((gigabits, length)) = link {
+            let metres = length.replace(" km", "000").replace(" m", "");
+            calls.push(format!(
+                "pfc_headroom({gigabits} Gb/s, {metres}, 9100 B), {} B",
+                cells[3].replace(',', "")
+            ));
+        } else if let Some(tag) =
+            [("IPv4", 0), ("IPv4 + VLAN", 4)].iter().find(|row| cells.get(1) == Some(&row.0))
+        {
+            let figure = |(mtu, share)| {
+                format!("{mtu} B / ({mtu} B / roce_efficiency({mtu} B) + {} B), {share}", tag.1)
+            };
+            calls.extend([256, 512, 1024, 2048, 4096].into_iter().zip(&cells[2..]).map(figure));
+        }
+    }
+    assert_eq!(calls.len(), 18);
+    let tests: String = calls
+        .iter()
+        .map(|call| format!("test {call:?} {{ expect near({call}, 0.01%); }}\n"))
+        .collect();
     Folder::with(&[("model.asl", &tests)]).xio("rules test model.asl").exits(0);
 }

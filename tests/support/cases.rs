@@ -51,6 +51,19 @@ impl Case {
         self.group == "healthy"
     }
 
+    pub fn twins_surroundings(&self) -> &'static str {
+        ["loss=0", "link=0,0"]
+            .into_iter()
+            .find(|clean| self.surroundings.contains(&clean[..5]))
+            .unwrap_or("")
+    }
+
+    /// The rate that its link is shaped to is the one that a user would declare.
+    pub fn setting(&self) -> Option<String> {
+        let (_, megabits) = self.surroundings.strip_prefix("link=")?.split_once(',')?;
+        (megabits != "0").then(|| format!("line_rate={megabits}Mb/s"))
+    }
+
     pub fn is_right(&self, report: &Json) -> bool {
         if self.is_healthy() {
             let mut high =

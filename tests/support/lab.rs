@@ -35,6 +35,8 @@ pub struct Surroundings {
     neighbours: Vec<Child>,
     /// The percent of packets that loopback loses, in a network namespace of its own.
     loss: Option<f64>,
+    /// The percent that a link to another namespace loses, and its rate in Mb/s.
+    link: Option<String>,
 }
 
 impl Lab {
@@ -76,6 +78,7 @@ impl Lab {
                     self.command("exec taskset -c 0 ./tuning work 1 100000").spawn().unwrap()
                 })),
                 "loss" => made.loss = value.parse().ok(),
+                "link" => made.link = Some(value.replace(',', " ")),
                 "quota" => made.limit(
                     "cpu",
                     ("cpu.cfs_quota_us", format!("{value}000")),
@@ -159,7 +162,11 @@ impl Surroundings {
             let drop = format!("iptables -A INPUT -m length --length 100: -m statistic --mode random --probability {} -j DROP", percent / 100.0);
             format!("unshare -n sh -ec 'ip link set lo up mtu 1500 gso_max_segs 1; {drop}; exec \"$@\"' - ")
         });
-        format!("{enter}exec {lossy}{command}")
+        let linked = self
+            .link
+            .as_ref()
+            .map_or(String::new(), |link| format!("unshare -n sh link.sh {link} "));
+        format!("{enter}exec {lossy}{linked}{command}")
     }
 }
 

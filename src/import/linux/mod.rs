@@ -5,6 +5,7 @@ pub mod bars;
 pub mod cgroup;
 pub mod disks;
 pub mod mounts;
+pub mod network;
 #[cfg(target_os = "linux")]
 pub mod pmu;
 pub mod procfs;

@@ -184,7 +184,7 @@ fn leaves(device: &Path, depth: usize) -> Vec<String> {
 }
 
 /// The functions on a resolved path, from below its last root bus down. VMD starts a root bus of its own.
-fn pci_chain(path: &Path) -> Vec<PciAddress> {
+pub(super) fn pci_chain(path: &Path) -> Vec<PciAddress> {
     let mut chain = Vec::new();
     for name in path.iter().filter_map(|name| name.to_str()) {
         if name.starts_with("pci") && name.contains(':') {

@@ -5,9 +5,9 @@ use std::path::Path;
 use super::procfs::Procfs;
 use super::resctrl::{COUNTERS, Resctrl};
 use super::sysfs::Sysfs;
-use super::{disks, read as text_of, saved, settings};
+use super::{disks, network, read as text_of, saved, settings};
 use crate::import::number::plain;
-use crate::model::{Capture, EntityKey, Snapshot, Unit, kinds};
+use crate::model::{Capture, Data, EntityKey, Reading, Snapshot, Unit, kinds};
 
 const COUNTER_FILES: [&str; 9] = [
     "stat",
@@ -38,7 +38,7 @@ pub fn is_root(folder: &Path) -> bool {
 }
 
 /// Its totals are one snapshot, which another tree's can be taken from.
-pub fn read(root: &Path) -> Capture {
+pub fn read(root: &Path) -> Vec<Capture> {
     let (proc, sys, mut capture) = (Procfs::under(root), Sysfs::under(root), Capture::new("/proc"));
     proc.add_identity(&mut capture);
     sys.add_cpus(&mut capture);
@@ -84,5 +84,20 @@ pub fn read(root: &Path) -> Capture {
         }
     }
     disks::mark(&mut capture);
-    Capture { snapshot: Some(Snapshot { at, has_ratios: false }), ..capture }
+    network::physical_interfaces(root)
+        .iter()
+        .for_each(|name| network::add_interface(root, name, &mut capture));
+    for port in network::add_rdma_ports(root, &mut capture) {
+        let total = |(name, count): (String, u64)| {
+            Reading::new(&port.entity, &name, Data::Total { value: count as f64, seconds: None })
+        };
+        capture.events.extend(port.counters().into_iter().map(total));
+    }
+    let drivers = crate::import::network::split_off_drivers(&mut capture);
+    let snapshot = |part| Capture {
+        source: root.display().to_string(),
+        snapshot: Some(Snapshot { at, has_ratios: false }),
+        ..part
+    };
+    std::iter::once(capture).chain(drivers).map(snapshot).collect()
 }

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::Runs;
-use super::number::number_after;
-use super::snapshots::Snapshots;
+use crate::import::Runs;
+use crate::import::number::number_after;
+use crate::import::snapshots::Snapshots;
 use crate::model::{Capture, EntityKey, kinds};
 
 const SHOWN: &str = "NIC statistics for port";

@@ -1,0 +1,100 @@
+//! Ties RDMA ports and network benchmarks to an interface, and that to its card.
+
+use super::Builder;
+use super::join::BUSY_SHARE;
+use crate::model::{Certainty, EntityId, EntityKey, kinds};
+
+/// Stands in for an interface that no source names.
+const SOME_NIC: &str = "nic";
+const TRAFFIC: [&str; 4] = ["rx_bytes", "tx_bytes", "rx_wire_bytes", "tx_wire_bytes"];
+
+impl Builder<'_> {
+    /// The only one, or the only one that carried much.
+    fn lone(&self, mut entities: Vec<EntityId>) -> Option<EntityId> {
+        let most =
+            entities.iter().filter_map(|&entity| self.sum_of(entity, &TRAFFIC)).fold(0.0, f64::max);
+        entities.retain(|&entity| {
+            most == 0.0 || self.sum_of(entity, &TRAFFIC) >= Some(BUSY_SHARE * most)
+        });
+        entities.first().copied().filter(|_| entities.len() == 1)
+    }
+
+    pub(super) fn add_nics(&mut self) {
+        let (interfaces, mut ports) = (self.all(kinds::NIC), self.all(kinds::RDMA_PORT));
+        let is_recorded = self.number(self.run.experiment(), "recorded_time").is_some();
+        ports.retain(|&port| self.related(port, "nic").is_empty());
+        let benchmarked: Vec<EntityId> = ports
+            .iter()
+            .copied()
+            .filter(|&port| !self.related(port, "transfers").is_empty())
+            .collect();
+        let pair = self
+            .lone(if benchmarked.is_empty() { ports.clone() } else { benchmarked })
+            .zip(self.lone(interfaces.clone()));
+        for port in ports {
+            let name = self.run.key(port).id();
+            if let Some((_, nic)) = pair.filter(|pair| pair.0 == port) {
+                self.link(port, "nic", nic, Certainty::Assumed);
+                self.note(format!(
+                    "{name} is taken to be on {}. If it is not: --set {name}.nic=INTERFACE",
+                    self.run.key(nic).id()
+                ));
+            } else if let Some(nic) =
+                self.add(&EntityKey::new(kinds::NIC, name.trim_end_matches("/1")))
+            {
+                self.link(port, "nic", nic, Certainty::Stated);
+            }
+        }
+        for transfer in self.all(kinds::TRANSFER) {
+            let of_port = self
+                .related(transfer, "port")
+                .first()
+                .and_then(|&port| self.related(port, "nic").first().copied());
+            // A command may have run in another namespace, where the recorder saw none of its traffic.
+            let carried = |&nic: &EntityId| !is_recorded || self.sum_of(nic, &TRAFFIC) > Some(1e5);
+            let nic = match (of_port, self.number(transfer, "is_loopback")) {
+                (Some(nic), _) => Some(nic),
+                (_, Some(1.0)) => None,
+                _ => self
+                    .lone(interfaces.clone())
+                    .filter(carried)
+                    .or_else(|| self.add(&EntityKey::new(kinds::NIC, SOME_NIC))),
+            };
+            nic.filter(|_| self.related(transfer, "nic").is_empty())
+                .into_iter()
+                .for_each(|nic| self.link(transfer, "nic", nic, Certainty::Stated));
+        }
+    }
+
+    /// ethtool says `eth0` and lspci `3b:00.0`. A lone card is assumed; with several, the user is asked.
+    pub(super) fn join_network(&mut self) {
+        let (mut nics, mut cards) = (self.all(kinds::NIC), self.all(kinds::PCI_DEVICE));
+        let used: Vec<EntityId> = nics
+            .iter()
+            .copied()
+            .filter(|&nic| !self.related(nic, "transfers").is_empty())
+            .collect();
+        nics = if used.is_empty() { nics } else { used };
+        cards.retain(|&card| {
+            self.text(card, "class") == Some("network")
+                && self.related(card, "primary").is_empty()
+                && self.number(card, "virtual_function").is_none()
+        });
+        let is_recorded = self.number(self.run.experiment(), "recorded_time").is_some();
+        let Some(nic) =
+            self.lone(nics).filter(|&nic| !is_recorded && self.related(nic, "pci").is_empty())
+        else {
+            return;
+        };
+        let (name, listed) = (self.run.key(nic).id(), self.ids(&cards));
+        let called = if name == SOME_NIC { "The interface" } else { &name };
+        match cards[..] {
+            [] => {}
+            [card] => {
+                self.link(nic, "pci", card, Certainty::Assumed);
+                self.note(format!("{called} is taken to be {listed}, the only network card."));
+            }
+            [first, ..] => self.note(format!("{called} could be any network card ({listed}). To check its link, say which: --set {name}.pci={}", self.run.key(first).id())),
+        }
+    }
+}

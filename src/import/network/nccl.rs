@@ -1,0 +1,87 @@
+//! nccl-tests. Its average is over all sizes, so the largest ones are used.
+
+use std::collections::BTreeSet;
+
+use crate::import::Runs;
+use crate::import::number::{number_after, plain};
+use crate::model::{Capture, Unit, kinds};
+
+const AVERAGE: &str = "Avg bus bandwidth";
+
+pub fn detect(text: &str) -> bool {
+    text.contains(AVERAGE) || (text.contains("algbw") && text.contains("busbw"))
+}
+
+#[derive(Default)]
+struct Test<'t> {
+    /// Size, and the out-of-place algorithm and bus bandwidths.
+    largest: Option<[f64; 3]>,
+    ranks: BTreeSet<&'t str>,
+    hosts: BTreeSet<&'t str>,
+    transport: Option<&'static str>,
+}
+
+/// `size count type [redop] [root] time algbw busbw wrong time algbw busbw wrong`
+fn row(words: &[&str]) -> Option<[f64; 3]> {
+    let [size, count, kind, .., _, algorithm, bus, _, _, _, _, _] = words else { return None };
+    (count.parse::<u64>().is_ok() && kind.starts_with(char::is_alphabetic)).then_some([
+        size.parse::<u64>().ok()? as f64,
+        plain(algorithm)? * 1e9,
+        plain(bus)? * 1e9,
+    ])
+}
+
+pub fn read(text: &str) -> Runs {
+    let (mut capture, mut test) = (Capture::new("nccl"), Test::default());
+    for line in text.lines() {
+        // mpirun and srun can put the rank before each line.
+        let line = line.split_once("<stdout>:").map_or(line, |(_, line)| line);
+        let words: Vec<&str> =
+            line.split_whitespace().skip_while(|word| word.ends_with(':')).collect();
+        if let Some(row) = row(&words) {
+            test.largest = Some(test.largest.filter(|largest| largest[0] > row[0]).unwrap_or(row));
+        } else if let (["#", "Rank", rank, ..], Some(at)) =
+            (&words[..], words.iter().position(|word| *word == "on"))
+        {
+            test.ranks.insert(rank);
+            test.hosts.extend(words.get(at + 1));
+        } else if line.contains("via NET/") || line.contains("Using network ") {
+            let is_socket = line.contains("via NET/Socket") || line.contains("network Socket");
+            test.transport = Some(if is_socket { "tcp" } else { test.transport.unwrap_or("rdma") });
+        } else if line.contains(AVERAGE) {
+            std::mem::take(&mut test)
+                .add_to(&mut capture, number_after(&line.replace(' ', ""), "bandwidth:"));
+        }
+    }
+    test.add_to(&mut capture, None);
+    Ok(vec![capture])
+}
+
+impl Test<'_> {
+    fn add_to(self, capture: &mut Capture, average: Option<f64>) {
+        let Some([size, algorithm, bus]) = self.largest else { return };
+        let transfer = capture.new_run(kinds::TRANSFER, "nccl");
+        capture.text(&transfer, "tool", "nccl-tests");
+        capture.text(&transfer, "protocol", self.transport);
+        capture.number(&transfer, "message_size", size);
+        capture.number(&transfer, "bandwidth", bus);
+        capture.number(
+            &transfer,
+            "ranks",
+            (!self.ranks.is_empty()).then_some(self.ranks.len() as f64),
+        );
+        capture.number(
+            &transfer,
+            "hosts",
+            (!self.hosts.is_empty()).then_some(self.hosts.len() as f64),
+        );
+        capture.flag(&transfer, "is_loopback", self.hosts.len() == 1);
+        capture.event(&transfer, "algbw", algorithm, Unit::BYTES_A_SECOND);
+        capture.event(
+            &transfer,
+            AVERAGE,
+            average.map(|gigabytes| gigabytes * 1e9),
+            Unit::BYTES_A_SECOND,
+        );
+    }
+}

@@ -1,0 +1,4 @@
+//! SONiC switches: their counters, and their buffer configuration.
+
+pub mod config;
+pub mod tables;

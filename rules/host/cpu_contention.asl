@@ -37,7 +37,7 @@ property cpu_contention (Workload w) {
       Its threads wait for a CPU for {{ waiting }} of their time, while others use {{ taken }} of its {{ w.usable_cpus }} CPUs.
       {% if spare | number >= 0.5 %}Its affinity keeps it off {{ spare }} idle ones.{% endif %}
       Try: stop the other work, or keep the two on different CPUs:
-        taskset -acp CPUS {{ culprit if top else "PID" }}
+        taskset -acp CPUS {{ culprit | shell if top else "PID" }}
     """;
   }
 

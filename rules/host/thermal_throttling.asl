@@ -54,7 +54,7 @@ property thermal_throttling (Disk d) {
   advice: """
     It was throttled for {{ share }} of the run.
     Try: more air over the drive, or a heat sink. To see its temperature:
-      sudo nvme smart-log /dev/{{ d }}
+      sudo nvme smart-log {{ ("/dev/" ~ d) | shell }}
   """;
 
   test "a drive, for most of the run" { given d.throttled_time = 8 s, run.duration = 10 s; expect holds and severity == 0.8; }

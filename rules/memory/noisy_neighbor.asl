@@ -63,7 +63,7 @@ property noisy_neighbor (CacheGroup v) {
     {% set by_ways = evicted and host.cache_ways %}
     Try: move it to another socket, or as root, {{ "confine it to a few ways of the cache" if by_ways else "throttle it" }}:
       mkdir /sys/fs/resctrl/limited
-      echo '{{ "L3" if by_ways else "MB" }}:{% for id in host.cache_ids | split(";") %}{{ id }}={{ mask if by_ways else value }}{{ ";" if not loop.last }}{% endfor %}' > /sys/fs/resctrl/limited/schemata
+      echo '{{ "L3" if by_ways else "MB" }}:{% for id in host.cache_ids | split(";") %}{{ id | int }}={{ mask if by_ways else value }}{{ ";" if not loop.last }}{% endfor %}' > /sys/fs/resctrl/limited/schemata
       xargs -n1 < {{ (a.folder ~ "/tasks") | shell }} > /sys/fs/resctrl/limited/tasks
     {% else %}
     Try: move it to another socket or machine. This one cannot allot its cache or bandwidth.

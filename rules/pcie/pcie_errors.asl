@@ -20,7 +20,7 @@ property pcie_errors (PciDevice l) {
   advice: """
     It corrected {{ l.corrected_errors }}{% if uncorrected | number > 0 %}, and could not correct {{ uncorrected }}{% endif %}.
     Try: reseat the device, check its riser or cable, and see which errors they are:
-      grep . /sys/bus/pci/devices/{{ l }}/aer_dev_*
+      grep . /sys/bus/pci/devices/{{ l | shell }}/aer_dev_*
   """;
 
   test "a noisy link to a busy drive" { given l.corrected_errors = 500, l.disks.reads = 1 M, l.disks.writes = 0, run.duration = 10 s; expect holds and level == "medium"; }

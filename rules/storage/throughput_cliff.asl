@@ -86,7 +86,7 @@ property throughput_cliff (Disk d) {
     It goes from {{ before }} to {{ after }} with as many requests waiting, and of the same kind.
     A full write cache, spent burst credits and heat each do that.
     Try: plan for the later rate. To see whether heat is why:
-      sudo nvme smart-log /dev/{{ d }}
+      sudo nvme smart-log {{ ("/dev/" ~ d) | shell }}
   """;
 
   test "burst credits run out" {

@@ -19,6 +19,7 @@ pub struct Inputs {
     /// The sources of each earlier run.
     pub(super) baselines: Vec<Vec<Vec<Capture>>>,
     pub(super) timing: Timing,
+    pub(super) redacted: bool,
 }
 
 impl Inputs {
@@ -53,20 +54,19 @@ impl Inputs {
     pub fn add_baseline(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
         let mut earlier = Sources { progress: self.sources.progress, ..Sources::default() };
         earlier.add_path(path.as_ref())?;
-        let mut by_tool: Vec<Vec<Capture>> = Vec::new();
-        for runs in earlier.runs {
-            match by_tool.iter_mut().find(|known| {
-                known
-                    .first()
-                    .zip(runs.first())
-                    .is_some_and(|(a, b)| a.tool == b.tool && a.thread.is_none())
-            }) {
-                Some(known) => known.extend(runs),
-                None => by_tool.push(runs),
-            }
-        }
-        self.baselines.push(by_tool);
+        earlier.separate_runs();
+        self.baselines.push(earlier.runs);
         Ok(())
+    }
+
+    /// Takes files of one tool to be separate runs, as in a baseline.
+    pub(crate) fn separate_runs(&mut self) {
+        self.sources.separate_runs();
+    }
+
+    /// Leaves host names, addresses, paths and command lines out of the report, as `--redact` does.
+    pub fn redact(&mut self) {
+        self.redacted = true;
     }
 
     /// Adds a fact or changes a rule's constant, as `--set` does: `[ENTITY.]NAME=VALUE`.

@@ -3,18 +3,20 @@
 mod error;
 mod folder;
 mod inputs;
+mod redaction;
 pub(crate) mod rule_files;
 mod rules;
 mod sources;
 
 pub use error::Error;
 pub use inputs::Inputs;
+pub(crate) use redaction::redact_recording;
 pub(crate) use rules::Extras;
 pub use rules::Rules;
 
 use crate::engine::{self, Data, Timing};
 use crate::import::ParseError;
-use crate::model::{Run, Span, significant};
+use crate::model::{Redactor, Run, Span, significant};
 use crate::report::{Colour, Detail, Report};
 
 const OWN_RESULTS: [&str; 2] = ["iops", "bandwidth"];
@@ -29,6 +31,11 @@ impl Report {
     /// The report as `xio diagnose` prints it, 80 columns wide.
     pub fn to_text(&self, detail: Detail, colour: Colour) -> Result<String, Error> {
         Ok(self.text(&Default::default(), detail, colour)?)
+    }
+
+    /// The report as one page that needs no network.
+    pub fn to_html(&self) -> Result<String, Error> {
+        Ok(self.html()?)
     }
 }
 
@@ -52,7 +59,16 @@ pub(crate) fn prepare(rules: &Rules, inputs: &Inputs) -> Result<Data, Error> {
             |settings| crate::assemble::assemble(&rules.program.vocabulary, sources, settings);
         baselines.extend(with(&lasting).or_else(|_| with(&general)).or_else(|_| with(&[]))?);
     }
+    if inputs.redacted {
+        redact(rules, runs.iter_mut().chain(&mut baselines));
+    }
     Ok(Data { runs, baselines, overrides, timing: inputs.timing })
+}
+
+/// One host or path gets one stand-in in all of them.
+pub(crate) fn redact<'r>(rules: &Rules, runs: impl Iterator<Item = &'r mut Run>) {
+    let mut redactor = Redactor::default();
+    runs.for_each(|run| run.redact(&rules.program.vocabulary, &mut redactor));
 }
 
 /// Refuses a span or a step that the run has no samples for.

@@ -82,6 +82,19 @@ impl Sources {
         self.try_add(name, stream, size)?.map_or(Ok(()), |why| Err(Error::input(name, why)))
     }
 
+    /// Files of one tool become its runs, and the others belong to each.
+    pub fn separate_runs(&mut self) {
+        let is_like = |a: &[Capture], b: &[Capture]| {
+            a.first().zip(b.first()).is_some_and(|(a, b)| a.tool == b.tool && a.thread.is_none())
+        };
+        for runs in std::mem::take(&mut self.runs) {
+            match self.runs.iter_mut().find(|known| is_like(known, &runs)) {
+                Some(known) => known.extend(runs),
+                None => self.runs.push(runs),
+            }
+        }
+    }
+
     fn note(&mut self, note: String) {
         self.runs.push(vec![Capture { notes: vec![note], ..Capture::default() }]);
     }

@@ -108,7 +108,7 @@ impl Config {
             ("format", _) => {
                 self.format = Some(parsed(value, |text| {
                     Format::from_str(text, true)
-                        .map_err(|_| "expected text, json, junit, sarif or markdown".into())
+                        .map_err(|_| "expected text, json, junit, sarif, markdown or html".into())
                 })?)
             }
             ("output", _) => self.output = paths()?,

@@ -12,6 +12,7 @@ use jiff::{Timestamp, tz::TimeZone};
 use super::gate::GateOptions;
 use super::live::LiveOptions;
 use super::options::{Format, InputOptions, RuleOptions, flags_or, time, write_file};
+use super::outputs::output_format;
 use super::{Failure, Status, print, tell};
 use crate::api::{self, Extras, rule_files::CONFIG_NAME};
 use crate::engine::{self, Depth};
@@ -24,6 +25,7 @@ Examples:
   xio diagnose -- fio job.fio                 run a benchmark and diagnose it
   xio diagnose fio.json lspci.txt pcm-pcie.txt --set rated_iops=460k
   xio diagnose --pid 4242 --duration 10s      a program that is already running
+  xio diagnose run.xio --redact -o report.html    a page to send to someone
   xio diagnose run.xio --fail-on high --allow limits --output junit.xml
   xio diagnose run.xio --baseline good/ --max-regression 10%";
 
@@ -38,12 +40,15 @@ pub struct Arguments {
     /// What goes to standard output [default: text]
     #[arg(long, value_enum)]
     format: Option<Format>,
-    /// Also write a report, as .txt, .json, .xml (JUnit), .sarif or .md; repeatable
+    /// Also write a report, as .html, .txt, .json, .xml (JUnit), .sarif or .md; repeatable
     #[arg(long, short, value_name = "FILE")]
     output: Vec<PathBuf>,
     /// Add the evidence, the limits and every check
     #[arg(long, short)]
     verbose: bool,
+    /// Leave host names, addresses, paths and command lines out of the report
+    #[arg(long)]
+    redact: bool,
     #[command(flatten)]
     live: LiveOptions,
     #[command(flatten)]
@@ -75,6 +80,10 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     let mut inputs = inputs?;
     arguments.window.inspect(|&step| inputs.window(step));
 
+    if arguments.redact {
+        inputs.redact();
+    }
+
     let (live, format) =
         (&arguments.live, arguments.format.or(config.format).unwrap_or(Format::Text));
     let diagnose = |inputs: &Inputs| judged(&rules, inputs, &policy, &expectations);
@@ -98,7 +107,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
         .paths
         .iter()
         .chain(&live.command.iter().map(PathBuf::from).collect::<Vec<_>>())
-        .rfind(|path| path.is_file())
+        .rfind(|path| path.is_file() && !arguments.redact)
         .cloned();
     let render = |format: Format, colour: Colour| match format {
         Format::Text => report.text(&rules.pages, detail, colour),
@@ -108,6 +117,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
             Ok(report.sarif(&anchor.as_deref().unwrap_or(Path::new(CONFIG_NAME)).to_string_lossy()))
         }
         Format::Markdown => report.markdown(&rules.pages),
+        Format::Html => report.html(),
     };
     let colour = if AutoStream::choice(&io::stdout()) == ColorChoice::Never {
         Colour::Never
@@ -172,34 +182,5 @@ fn rescue(recording: &[u8]) {
         tell(&format!(
             "The recording is saved as {path}; diagnose that once the error below is mended."
         ));
-    }
-}
-
-fn output_format(path: &Path, inputs: &[PathBuf]) -> Result<Format, Failure> {
-    let refuse = |problem: &str, help: &str| {
-        Err(Failure::usage(format!("--output {}: {problem}", path.display()), help))
-    };
-    let existing = fs::canonicalize(path).ok();
-    if existing.is_some() && inputs.iter().any(|input| fs::canonicalize(input).ok() == existing) {
-        return refuse("that is one of the inputs", "choose another name");
-    }
-    if path.parent().is_some_and(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
-        return refuse("its folder does not exist", "make the folder first");
-    }
-    let endings = [
-        (".sarif", Format::Sarif),
-        (".sarif.json", Format::Sarif),
-        (".json", Format::Json),
-        (".txt", Format::Text),
-        (".xml", Format::Junit),
-        (".md", Format::Markdown),
-    ];
-    let name = path.to_string_lossy().to_lowercase();
-    match endings.into_iter().find(|(ending, _)| name.ends_with(ending)) {
-        Some((_, format)) => Ok(format),
-        None => refuse(
-            "the extension names no report format",
-            "end it in .txt, .json, .xml, .sarif or .md",
-        ),
     }
 }

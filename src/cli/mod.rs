@@ -1,6 +1,7 @@
 //! The command line, one file for each command. Only this module prints or picks an exit status.
 
 mod calibrate;
+mod compare;
 mod config;
 mod diagnose;
 mod doctor;
@@ -9,10 +10,13 @@ mod explain;
 mod figures;
 mod gate;
 mod live;
+mod manual;
 mod metrics;
 mod options;
+mod outputs;
 mod predict;
 mod record;
+mod redact;
 mod rules;
 mod topology;
 
@@ -45,6 +49,10 @@ enum Command {
     Diagnose(Box<diagnose::Arguments>),
     /// Save a recording, to diagnose later or elsewhere
     Record(record::Arguments),
+    /// Say what changed between two runs, or two servers
+    Compare(compare::Arguments),
+    /// Copy a recording without its host names, addresses, paths and command lines
+    Redact(redact::Arguments),
     /// Show what was read from the inputs
     Metrics(metrics::Arguments),
     /// Show why a rule did or did not hold
@@ -60,8 +68,12 @@ enum Command {
     /// Give a run's time on another core count or memory bandwidth
     Predict(predict::Arguments),
     /// List, show, write, check and test rules
-    #[command(subcommand)]
+    #[command(subcommand, after_help = rules::EXAMPLES)]
     Rules(rules::Command),
+    /// Print a script that completes xio's options in a shell
+    Completions(manual::Completions),
+    /// Print a man page
+    Man(manual::Man),
 }
 
 #[derive(Clone, Copy)]
@@ -104,6 +116,10 @@ pub fn main() -> ExitCode {
         Command::Topology(arguments) => topology::run(&arguments),
         Command::Calibrate(arguments) => calibrate::run(&arguments),
         Command::Predict(arguments) => predict::run(&arguments),
+        Command::Compare(arguments) => compare::run(&arguments),
+        Command::Redact(arguments) => redact::run(&arguments),
+        Command::Completions(arguments) => manual::completions(&arguments),
+        Command::Man(arguments) => manual::man(&arguments),
         Command::Rules(command) => rules::run(&command),
     };
     let status = outcome.unwrap_or_else(|failure| {

@@ -24,6 +24,7 @@ pub enum Format {
     Sarif,
     #[value(alias = "md")]
     Markdown,
+    Html,
 }
 
 /// Of anything else.

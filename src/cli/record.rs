@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
@@ -23,13 +23,38 @@ pub struct Arguments {
     /// The recording to make; it must not exist yet
     #[arg(long, short, value_name = "FILE")]
     output: PathBuf,
+    /// Leave out host names, addresses, paths and command lines; the file is then written at the end
+    #[arg(long)]
+    redact: bool,
     #[command(flatten)]
     live: LiveOptions,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     let path = &arguments.output;
-    let mut file = File::create_new(path).map_err(|error| match error.kind() {
+    let mut file = create(path)?;
+    let mut record = || {
+        if !arguments.redact {
+            return arguments.live.record(&mut file, Format::Text);
+        }
+        let mut whole = Vec::new();
+        let status = arguments.live.record(&mut whole, Format::Text)?;
+        let redacted = crate::api::redact_recording("the recording", &whole[..])?;
+        super::redact::save(&mut file, path, &redacted).map(|()| status)
+    };
+    let status = record().inspect_err(|_| {
+        // A command that never started leaves nothing worth keeping, and a name that a retry needs.
+        if fs::read(path).is_ok_and(|bytes| crate::store::read(&bytes).is_err()) {
+            let _ = fs::remove_file(path);
+        }
+    })?;
+    tell(&format!("Saved {}.", printable(&path.display().to_string())));
+    Ok(status)
+}
+
+/// A recording never replaces another.
+pub fn create(path: &Path) -> Result<File, Failure> {
+    File::create_new(path).map_err(|error| match error.kind() {
         ErrorKind::AlreadyExists => Failure::usage(
             format!("{} already exists", path.display()),
             "choose another name, or remove it first",
@@ -38,13 +63,5 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
             format!("cannot create {}: {error}", path.display()),
             "choose another --output",
         ),
-    })?;
-    let status = arguments.live.record(&mut file, Format::Text).inspect_err(|_| {
-        // A command that never started leaves nothing worth keeping, and a name that a retry needs.
-        if fs::read(path).is_ok_and(|bytes| crate::store::read(&bytes).is_err()) {
-            let _ = fs::remove_file(path);
-        }
-    })?;
-    tell(&format!("Saved {}.", printable(&path.display().to_string())));
-    Ok(status)
+    })
 }

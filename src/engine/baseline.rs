@@ -96,32 +96,13 @@ fn range(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
     values.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
 }
 
-fn shown(evaluator: &Evaluator<'_>, entity: EntityId, name: &str) -> Shown {
-    let vocabulary = &evaluator.program.vocabulary;
-    let metric = vocabulary.metric_named(evaluator.run.kind(entity), name, Origin::BuiltIn);
-    metric.map_or(Shown::Unknown, |metric| {
-        evaluator.show(&evaluator.metric(entity, metric), vocabulary.metric(metric).value.into())
-    })
-}
-
-fn all<'p>(evaluator: &Evaluator<'p>, kind: &str) -> &'p [EntityId] {
-    evaluator.program.vocabulary.kind_with_id(kind).map_or(&[], |kind| evaluator.run.of_kind(kind))
-}
-
 /// Each benchmark's rate; without one, the time that the workload took.
 fn results<'p>(now: &Evaluator<'p>, then: &[Evaluator<'p>], run: usize) -> Vec<Comparison> {
-    let jobs = all(now, kinds::JOB);
+    let jobs = now.all(kinds::JOB);
     let (subjects, names) = if jobs.is_empty() {
         (&[now.run.experiment()][..], &["time_taken"][..])
     } else {
         (jobs, &["bandwidth", "iops"][..])
-    };
-    let quantity = |evaluator: &Evaluator<'p>, entity, name| {
-        if let Shown::Quantity(quantity) = shown(evaluator, entity, name) {
-            Some(quantity)
-        } else {
-            None
-        }
     };
     let compared = |&subject: &EntityId| {
         let stem = now.run.key(subject).stem();
@@ -129,12 +110,13 @@ fn results<'p>(now: &Evaluator<'p>, then: &[Evaluator<'p>], run: usize) -> Vec<C
             subjects.iter().filter(|&&other| now.run.key(other).stem() == stem).count() == 1;
         // A baseline that repeats one job holds several runs of it.
         let peers = |then: &Evaluator<'p>| {
-            let repeats: Vec<EntityId> = all(then, kinds::JOB)
+            let repeats: Vec<EntityId> = then
+                .all(kinds::JOB)
                 .iter()
                 .copied()
                 .filter(|&job| alone && then.run.key(job).stem() == stem)
                 .collect();
-            if repeats.is_empty() && jobs.is_empty() == all(then, kinds::JOB).is_empty() {
+            if repeats.is_empty() && jobs.is_empty() == then.all(kinds::JOB).is_empty() {
                 now.run
                     .counterpart(&now.program.vocabulary, subject, then.run)
                     .into_iter()
@@ -145,7 +127,7 @@ fn results<'p>(now: &Evaluator<'p>, then: &[Evaluator<'p>], run: usize) -> Vec<C
         };
         names.iter().find_map(|&name| {
             let values = then.iter().flat_map(|then| {
-                peers(then).into_iter().filter_map(move |peer| quantity(then, peer, name))
+                peers(then).into_iter().filter_map(move |peer| then.quantity(peer, name))
             });
             let mut baseline: Vec<f64> =
                 values.map(|Quantity { value, .. }| value).filter(|&value| value > 0.0).collect();
@@ -154,7 +136,7 @@ fn results<'p>(now: &Evaluator<'p>, then: &[Evaluator<'p>], run: usize) -> Vec<C
             Some(Comparison {
                 subject: subject_key,
                 metric: name,
-                value: quantity(now, subject, name).filter(|_| !baseline.is_empty())?,
+                value: now.quantity(subject, name).filter(|_| !baseline.is_empty())?,
                 baseline,
                 more_is_better: !jobs.is_empty(),
             })
@@ -165,9 +147,9 @@ fn results<'p>(now: &Evaluator<'p>, then: &[Evaluator<'p>], run: usize) -> Vec<C
 
 fn other_hardware<'p>(now: &Evaluator<'p>, then: &Evaluator<'p>) -> Option<String> {
     HARDWARE.into_iter().find_map(|(kind, name)| {
-        all(now, kind).iter().find_map(|&entity| {
-            let earlier = shown(then, then.run.find(now.run.key(entity))?, name);
-            let values = [earlier, shown(now, entity, name)];
+        now.all(kind).iter().find_map(|&entity| {
+            let earlier = then.named(then.run.find(now.run.key(entity))?, name);
+            let values = [earlier, now.named(entity, name)];
             (!values.contains(&Shown::Unknown) && values[0] != values[1])
                 .then(|| format!("the {kind}'s {name} was {} and is {}", values[0], values[1]))
         })

@@ -1,5 +1,6 @@
 //! What the engine found, with prose still to be rendered.
 
+use super::figures::{Figures, Trend};
 use crate::lang::Level;
 use crate::model::{EntityKey, Quantity, Span};
 
@@ -18,6 +19,8 @@ pub struct Diagnosis {
     pub comparisons: Vec<Comparison>,
     /// Why the baseline's results may differ for another reason than the workload.
     pub incomparable: Vec<String>,
+    /// Of the run that the first finding is in.
+    pub figures: Figures,
 }
 
 /// A workload's own result beside the baseline's.
@@ -67,6 +70,7 @@ pub struct Finding {
     pub when: Vec<Span>,
     pub throughout: bool,
     pub start_up: bool,
+    pub trend: Option<Trend>,
     pub sites: Vec<Site>,
     pub change: Option<Change>,
 }

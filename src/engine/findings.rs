@@ -3,6 +3,7 @@
 use super::checks::{Check, View};
 use super::diagnosis::{Diagnosis, Evidence, Finding, NotChecked, Passed, Shown, Sizing, Subject};
 use super::eval::{Evaluator, Trace, Variables};
+use super::figures::trend;
 use super::outcome::{Binding, Held, Outcome, counted, level};
 use super::sites::sites;
 use super::timeline::{Dated, Timeline};
@@ -138,6 +139,9 @@ fn finding(dated: &Dated<'_, '_>, subject: Subject, explains: Vec<usize>) -> Fin
         when: dated.when.clone(),
         throughout: dated.throughout,
         start_up: dated.start_up,
+        trend: (!dated.throughout)
+            .then(|| trend(evaluator, &held.sources.read, &dated.when))
+            .flatten(),
         sites: sites(
             evaluator.run,
             process_of(evaluator, check.subject()),

@@ -3,9 +3,11 @@
 mod baseline;
 mod catalogue;
 mod checks;
+pub mod compare;
 mod diagnosis;
 mod eval;
 mod explain;
+pub mod figures;
 mod findings;
 mod limits;
 mod metrics;
@@ -89,6 +91,11 @@ pub fn diagnose(program: &Program, data: &Data) -> Result<Diagnosis, TooCostly> 
     diagnosis.findings = rank::causes_first(diagnosis.findings);
     if data.runs.len() > 1 {
         diagnosis.phases.clear();
+    }
+    let drawn = diagnosis.findings.first().map_or(0, |finding| finding.subject.run);
+    if let Some(run) = data.runs.get(drawn) {
+        let evaluator = Evaluator::new(program, run, &data.overrides).within(data.timing.span);
+        diagnosis.figures = figures::Figures::of(&evaluator, &diagnosis, drawn);
     }
     if !data.baselines.is_empty() {
         let mut earlier = Diagnosis::default();

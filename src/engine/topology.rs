@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::diagnosis::Shown;
 use super::eval::Evaluator;
 use crate::lang::Program;
-use crate::model::{EntityId, Origin, kinds};
+use crate::model::{EntityId, kinds};
 
 /// For each kind: the relations that may lead to its parent, and the metrics that describe it.
 const LAYERS: [(&str, &[&str], &[&str]); 4] = [
@@ -40,30 +40,17 @@ pub struct Vertex {
 }
 
 pub fn topology(program: &Program, data: &super::Data) -> Vec<Vertex> {
-    let (vocabulary, Some(run)) = (&program.vocabulary, data.runs.first()) else {
+    let Some(run) = data.runs.first() else {
         return Vec::new();
     };
     let evaluator = Evaluator::new(program, run, &data.overrides);
     let mut waiting: Vec<(EntityId, Option<EntityId>, Vertex)> = Vec::new();
     for (kind, relations, metrics) in LAYERS {
-        let Some(id) = vocabulary.kind_with_id(kind) else { continue };
-        for &entity in run.of_kind(id) {
-            let parent = relations.iter().find_map(|name| {
-                let relation = vocabulary.relation_named(id, name, Origin::BuiltIn)?;
-                run.follow(&[entity], &vocabulary.relation(relation).route).0.first().copied()
-            });
-            let fact = |&name: &&'static str| {
-                let metric = vocabulary.metric_named(id, name, Origin::BuiltIn)?;
-                Some((
-                    name,
-                    evaluator.show(
-                        &evaluator.metric(entity, metric),
-                        vocabulary.metric(metric).value.into(),
-                    ),
-                ))
-            };
-            let facts =
-                metrics.iter().filter_map(fact).filter(|fact| fact.1 != Shown::Unknown).collect();
+        for &entity in evaluator.all(kind) {
+            let parent =
+                relations.iter().find_map(|name| evaluator.related(entity, name).first().copied());
+            let facts = metrics.iter().map(|&name| (name, evaluator.named(entity, name)));
+            let facts = facts.filter(|fact| fact.1 != Shown::Unknown).collect();
             waiting.push((
                 entity,
                 parent,

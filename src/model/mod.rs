@@ -5,9 +5,11 @@ mod clock;
 mod disk_name;
 mod pci_address;
 mod quantity;
+mod redactor;
 mod run;
 mod series;
 mod stacks;
+mod statistics;
 mod unit;
 mod vocabulary;
 
@@ -16,9 +18,11 @@ pub use clock::{Clock, SECONDS_A_DAY};
 pub use disk_name::whole_disk;
 pub use pci_address::PciAddress;
 pub use quantity::{Quantity, significant};
+pub use redactor::Redactor;
 pub use run::{Certainty, EntityId, Measurement, Run};
 pub use series::{Axis, Data, Quality, Span, Timed};
 pub use stacks::{Activity, Frame, Location, Stack, StackTime, Stacks};
+pub use statistics::Ratio;
 pub use unit::{Dimension, Unit};
 pub use vocabulary::{
     Cardinality, EventMapping, Kind, KindId, Metric, MetricId, Nature, Origin, Relation,

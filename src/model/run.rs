@@ -8,6 +8,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 
 use super::capture::{EntityKey, Reading, kinds};
+use super::redactor::Redactor;
 use super::series::{Data, Quality, Span, Timed};
 use super::stacks::Stacks;
 use super::vocabulary::{KindId, MetricId, Origin, RelationId, Route, Vocabulary};
@@ -206,6 +207,59 @@ impl Run {
             self.span = Some(self.span.map_or(timed.span(), |span| span.hull(timed.span())));
         }
         self.measurements.insert((entity, metric), measurement);
+    }
+
+    pub fn redact(&mut self, vocabulary: &Vocabulary, redactor: &mut Redactor) {
+        let mut measured: Vec<_> = self.measurements.iter_mut().collect();
+        measured.sort_by_key(|(key, _)| **key);
+        // Twice, since one fact may quote another that comes after it.
+        let texts: Vec<_> = measured
+            .iter()
+            .map(|(_, found)| {
+                Some(&found.data).filter(|data| matches!(data, Data::Text(_))).cloned()
+            })
+            .collect();
+        for _ in 0..2 {
+            for (((entity, metric), measurement), data) in measured.iter_mut().zip(&texts) {
+                if let Some(Data::Text(text)) = data {
+                    let name = &vocabulary.metric(*metric).name;
+                    measurement.data =
+                        Data::Text(redactor.fact(&self.topology[*entity].key, name, text));
+                }
+            }
+        }
+        let mut sources: HashMap<Arc<str>, Arc<str>> = HashMap::new();
+        for (_, Measurement { source, .. }) in measured {
+            let is_file = |source: &str| {
+                !["--set", "recording", "the command's output"]
+                    .iter()
+                    .any(|own| source.starts_with(own))
+            };
+            let stand_in = sources.entry(Arc::clone(source)).or_insert_with(|| {
+                if is_file(source) {
+                    redactor.stand_in("input", source)
+                } else {
+                    redactor.prose(source)
+                }
+                .into()
+            });
+            *source = Arc::clone(stand_in);
+        }
+        self.topology
+            .node_weights_mut()
+            .for_each(|entity| entity.key = redactor.entity(&entity.key));
+        self.by_key = self.entities().map(|entity| (self.key(entity).clone(), entity)).collect();
+        for stacks in &mut self.stacks {
+            Arc::make_mut(stacks).locations.iter_mut().for_each(Redactor::location);
+        }
+        for note in &mut self.notes {
+            // A list of skipped files names paths that were never inputs.
+            let kept = note
+                .split_once("that xio reads: ")
+                .map(|(start, _)| format!("{start}that xio reads: some files"));
+            *note = redactor.prose(kept.as_ref().unwrap_or(note));
+        }
+        self.raw.clear();
     }
 
     /// Adds an edge. Returns false for a relation that is computed from others and so has no edges.

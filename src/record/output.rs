@@ -23,10 +23,40 @@ pub fn command_line(words: &[OsString]) -> String {
         !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=/.,:+@%".contains(c))
     };
     let quote = |word: &OsString| {
-        let word = word.to_string_lossy();
-        if plain(&word) { word.into_owned() } else { format!("'{}'", word.replace('\'', "'\\''")) }
+        let word = without_variables(&word.to_string_lossy());
+        if plain(&word) { word } else { format!("'{}'", word.replace('\'', "'\\''")) }
     };
     words.iter().map(quote).collect::<Vec<_>>().join(" ")
+}
+
+/// `TOKEN=abc` becomes `TOKEN=...`, as an argument of `env` or inside a script.
+fn without_variables(word: &str) -> String {
+    let is_variable = |name: &str| {
+        name.starts_with(|c: char| c.is_ascii_uppercase() || c == '_')
+            && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+    };
+    let (mut kept, mut rest) = (String::new(), word);
+    while let Some((before, after)) = rest.split_once('=') {
+        let start = before.rfind([' ', '\t', '\n', ';', '(', '=']).map_or(0, |edge| edge + 1);
+        kept.extend([before, "="]);
+        rest = after;
+        if is_variable(&before[start..]) {
+            let end = match after.chars().next() {
+                Some(quote @ ('"' | '\'')) => after[1..].find(quote).map(|end| end + 2),
+                // A whole argument runs to its end, unless it reads as a script.
+                _ if kept.len() == before.len() + 1
+                    && start == 0
+                    && !after.contains([';', '&', '|', '/']) =>
+                {
+                    None
+                }
+                _ => after.find([' ', '\t', '\n', ';']),
+            };
+            kept += "...";
+            rest = &after[end.unwrap_or(after.len())..];
+        }
+    }
+    kept + rest
 }
 
 pub struct Output {

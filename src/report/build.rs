@@ -24,7 +24,7 @@ impl Report {
         }
         let mut limits: Vec<Limit> =
             diagnosis.limits.iter().map(|limit| builder.limit(limit)).collect::<Result<_, _>>()?;
-        limits.sort_by(|a, b| (b.load / b.capacity).total_cmp(&(a.load / a.capacity)));
+        limits.sort_by(|a, b| b.used().total_cmp(&a.used()));
         let mut findings: Vec<Finding> = diagnosis
             .findings
             .iter()
@@ -54,12 +54,13 @@ impl Report {
                 .collect::<Result<_, _>>()?,
             limits,
             gate: None,
+            figures: diagnosis.figures.clone(),
             phases: intervals(&diagnosis.phases),
         })
     }
 }
 
-fn rounded(value: f64) -> f64 {
+pub(super) fn rounded(value: f64) -> f64 {
     (value * 1e6).round() / 1e6
 }
 
@@ -186,6 +187,7 @@ impl Builder<'_> {
             }),
             waived: None,
             fails_gate: false,
+            trend: finding.trend.clone(),
             r#where: finding.sites.iter().map(site).collect(),
         })
     }

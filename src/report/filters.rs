@@ -33,6 +33,8 @@ pub fn add_to(environment: &mut Environment<'_>) {
     environment.add_filter("wrap", wrap);
     environment.add_filter("beside", beside);
     environment.add_filter("trim_end", |text: &str| text.trim_end().to_owned());
+    environment.add_filter("bar", bar);
+    environment.add_filter("sparkline", sparkline);
     environment.add_filter("xml", xml);
     environment.add_filter("markdown", markdown);
 }
@@ -87,7 +89,7 @@ pub fn bound(environment: &mut Environment<'_>, most: usize) {
 }
 
 /// XML forbids control characters even when they are escaped.
-fn xml(text: &str) -> String {
+pub fn xml(text: &str) -> String {
     let line = |line: &str| {
         printable(line)
             .replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
@@ -115,6 +117,21 @@ fn markdown(text: &str) -> String {
         _ => character.to_string(),
     };
     characters.iter().enumerate().map(escape).collect()
+}
+
+/// A share, as that much of `width` columns.
+fn bar(share: f64, width: usize) -> String {
+    let width = width.min(COLUMNS);
+    let full = (share.clamp(0.0, 1.0) * width as f64).round() as usize;
+    "█".repeat(full) + &"░".repeat(width - full)
+}
+
+/// From zero to the largest value. A gap is a space.
+fn sparkline(values: Vec<Option<f64>>) -> String {
+    const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    let most = values.iter().flatten().copied().fold(f64::MIN_POSITIVE, f64::max);
+    let level = |value: f64| LEVELS[((value / most * 7.0).round() as usize).min(7)];
+    values.iter().map(|value| value.filter(|value| !value.is_nan()).map_or(' ', level)).collect()
 }
 
 fn shell_word(text: &str) -> String {

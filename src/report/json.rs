@@ -2,6 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
+use crate::engine::figures::{Figures, Trend};
 use crate::gate::Gate;
 use crate::lang::Level;
 
@@ -28,6 +29,8 @@ pub struct Report {
     /// The phases or windows that the run was split into.
     pub phases: Vec<Interval>,
     pub(crate) gate: Option<Gate>,
+    #[serde(skip)]
+    pub(super) figures: Figures,
 }
 
 /// An entity that a rule was checked on.
@@ -93,6 +96,8 @@ pub struct Finding {
     /// The reason of the waiver that covers it.
     pub(crate) waived: Option<String>,
     pub(crate) fails_gate: bool,
+    #[serde(skip)]
+    pub(crate) trend: Option<Trend>,
 }
 
 /// A finding against the baseline.
@@ -217,6 +222,12 @@ pub struct Limit {
     pub unit: String,
     #[serde(skip)]
     pub(super) display: [String; 2],
+}
+
+impl Limit {
+    pub(super) fn used(&self) -> f64 {
+        self.load / self.capacity
+    }
 }
 
 fn level_name<S: Serializer>(level: &Level, serializer: S) -> Result<S::Ok, S::Error> {

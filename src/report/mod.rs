@@ -1,10 +1,13 @@
-//! Diagnoses and metrics as text, JSON and the formats of CI, through minijinja over `templates/`.
+//! Diagnoses and metrics as text, JSON, HTML and the formats of CI, through minijinja over `templates/`.
 
 mod build;
+mod comparison;
 mod explanation;
 mod filters;
+mod html;
 mod json;
 mod junit;
+mod ladder;
 mod metrics;
 pub mod pages;
 mod prose;
@@ -13,6 +16,7 @@ mod text;
 
 use minijinja::{Environment, ErrorKind, UndefinedBehavior};
 
+pub use comparison::Comparison;
 pub use explanation::{Explained, answers_json, answers_text};
 pub use json::pretty;
 pub use json::{

@@ -5,7 +5,7 @@ use std::io;
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
-use minijinja::{Environment, ErrorKind};
+use minijinja::{AutoEscape, Environment, ErrorKind};
 use serde::Serialize;
 
 use super::RenderError;
@@ -24,6 +24,11 @@ pages! {
     DIAGNOSIS: "diagnosis.txt",
     MARKDOWN: "diagnosis.md",
     JUNIT: "junit.xml",
+    HTML: "diagnosis.html",
+    FRAME: "frame.html",
+    COMPARISON: "comparison.txt",
+    COMPARISON_MARKDOWN: "comparison.md",
+    COMPARISON_HTML: "comparison.html",
     EXPLANATION: "explanation.txt",
     METRICS: "metrics.txt",
     RULE_LIST: "rule_list.txt",
@@ -68,7 +73,21 @@ fn environment() -> Result<Environment<'static>, minijinja::Error> {
             .keep_trailing_newline(true)
             .build()?,
     );
+    environment
+        .add_template("comparison_words", include_str!("../../templates/comparison_words.txt"))?;
     Ok(environment)
+}
+
+/// Every value is escaped, and control characters are spelled out.
+fn for_html(environment: &mut Environment<'static>) -> Result<(), minijinja::Error> {
+    environment.set_auto_escape_callback(|_| AutoEscape::Html);
+    environment.set_formatter(|out, _, value| {
+        let text = value.to_string();
+        Ok(out.write_str(&if value.is_safe() { text } else { super::filters::xml(&text) })?)
+    });
+    environment.add_template(FRAME.name, FRAME.text)?;
+    environment.add_template("report.css", include_str!("../../templates/report.css"))?;
+    environment.add_template("report.js", include_str!("../../templates/report.js"))
 }
 
 impl Pages {
@@ -86,6 +105,9 @@ impl Pages {
         let render = || {
             let mut environment = environment()?;
             environment.set_fuel(own.map(|_| FUEL));
+            if page.name.ends_with(".html") {
+                for_html(&mut environment)?;
+            }
             render_up_to(
                 &environment,
                 own.map_or(page.text, String::as_str),

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::RenderError;
 use super::json::{Finding, NotChecked, Report, Subject};
+use super::ladder::Rung;
 use super::pages::{DIAGNOSIS, MARKDOWN, Pages};
 use crate::engine::Shown;
 use crate::model::kinds;
@@ -52,27 +53,31 @@ pub(super) fn words(shown: &Shown) -> String {
 }
 
 #[derive(Serialize)]
-struct View<'r> {
+pub(super) struct View<'r> {
     report: &'r Report,
     full: bool,
     colour: bool,
-    entries: Vec<Entry<'r>>,
+    pub entries: Vec<Entry<'r>>,
     /// Rules that passed on every subject.
     passed: usize,
     unchecked: Vec<Unchecked<'r>>,
     /// What else was not checked.
     topics: Vec<&'r str>,
     limits: Vec<(&'r str, &'r [String; 2], f64)>,
+    ladder: Vec<Rung<'r>>,
 }
 
 /// Subjects with the same finding share one entry, which shows the worst of them.
 #[derive(Serialize)]
-struct Entry<'r> {
-    finding: &'r Finding,
+pub(super) struct Entry<'r> {
+    pub finding: &'r Finding,
     subjects: Vec<String>,
     /// Chains of symptoms.
     explains: BTreeSet<String>,
     next_capacity: Option<&'r str>,
+    /// The ids of the findings that share it.
+    ids: Vec<usize>,
+    trend: Option<(&'r str, &'r [f64])>,
 }
 
 /// The rules that one and the same input would let be checked.
@@ -110,22 +115,23 @@ impl Report {
         pages.render(&MARKDOWN, &self.view(Detail::Brief, Colour::Never))
     }
 
-    fn view(&self, detail: Detail, colour: Colour) -> View<'_> {
+    pub(super) fn view(&self, detail: Detail, colour: Colour) -> View<'_> {
         let full = detail == Detail::Full;
         let (unchecked, topics) = self.unchecked(detail);
         View {
             report: self,
             full,
             colour: colour == Colour::Always,
-            entries: self.entries(detail),
+            entries: self.entries(!full, !full),
             passed: self.passed.iter().filter(|passed| self.is_clean(&passed.rule)).count(),
             unchecked,
             topics,
             limits: self
                 .limits
                 .iter()
-                .map(|limit| (limit.title.as_str(), &limit.display, limit.load / limit.capacity))
+                .map(|limit| (limit.title.as_str(), &limit.display, limit.used()))
                 .collect(),
+            ladder: self.ladder(),
         }
     }
 
@@ -217,7 +223,7 @@ impl Report {
         chains.iter().filter(is_new).map(words).collect()
     }
 
-    fn entries(&self, detail: Detail) -> Vec<Entry<'_>> {
+    pub(super) fn entries(&self, fold_symptoms: bool, fold_subjects: bool) -> Vec<Entry<'_>> {
         let mut entries: Vec<Entry<'_>> = Vec::new();
         for finding in &self.findings {
             // A symptom is named under its cause, unless its level would then go unseen.
@@ -225,7 +231,7 @@ impl Report {
                 let cause = &self.findings[cause - 1];
                 cause.id < finding.id && cause.level >= finding.level
             };
-            if detail == Detail::Brief && finding.caused_by.iter().any(covered) {
+            if fold_symptoms && finding.caused_by.iter().any(covered) {
                 continue;
             }
             let explains = self.chains(finding);
@@ -246,15 +252,18 @@ impl Report {
                     finding.baseline,
                 )
             };
-            match entries.iter_mut().find(|entry| detail == Detail::Brief && alike(entry.finding)) {
+            match entries.iter_mut().find(|entry| fold_subjects && alike(entry.finding)) {
                 Some(entry) => {
                     entry.subjects.push(finding.subject.to_string());
                     entry.explains.extend(explains);
+                    entry.ids.push(finding.id);
                 }
                 None => entries.push(Entry {
                     finding,
                     subjects: vec![finding.subject.to_string()],
                     explains: explains.into_iter().collect(),
+                    ids: vec![finding.id],
+                    trend: finding.trend.as_ref().map(|trend| (&*trend.name, &*trend.values)),
                     next_capacity: finding
                         .next_limit
                         .as_ref()

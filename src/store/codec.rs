@@ -2,11 +2,9 @@
 
 use crate::model::EntityKey;
 
-#[cfg(target_os = "linux")]
 #[derive(Default)]
 pub struct Encoder(pub Vec<u8>);
 
-#[cfg(target_os = "linux")]
 impl Encoder {
     pub fn number(&mut self, mut value: u64) -> &mut Self {
         while value >= 0x80 {

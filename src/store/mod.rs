@@ -3,11 +3,13 @@
 
 mod codec;
 mod read;
+mod redact;
 mod stacks;
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod write;
 
 pub use read::{is_recording, read};
+pub use redact::redact;
 #[cfg(target_os = "linux")]
 pub use write::{SeriesId, Writer};
 

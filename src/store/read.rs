@@ -76,7 +76,7 @@ pub fn read(bytes: &[u8]) -> Result<Recording, StoreError> {
 }
 
 /// `None` for a frame that is cut short or fails its checksum.
-fn next_frame<'a>(file: &mut Decoder<'a>) -> Option<(u8, &'a [u8])> {
+pub(super) fn next_frame<'a>(file: &mut Decoder<'a>) -> Option<(u8, &'a [u8])> {
     let start = file.0;
     let [kind] = file.array()?;
     let length = u32::from_le_bytes(file.array()?) as usize;
@@ -118,7 +118,7 @@ impl Reader {
             }
             frame::FACTS => Self::entry,
             frame::SERIES => Self::declaration,
-            frame::LOCATIONS => |reader, from| stacks::location(&mut reader.stacks, from),
+            frame::LOCATIONS => |reader, from| stacks::location(&mut reader.stacks, from).map(drop),
             frame::STACKS => |reader, from| stacks::stack(&mut reader.stacks, from),
             frame::STACK_TIMES => |reader, from| {
                 let end = *reader.times.last()?;

@@ -1,11 +1,9 @@
 //! Call stacks in a recording: their locations, the stacks, and the time that each took.
 
 use super::codec::Decoder;
-#[cfg(target_os = "linux")]
 use super::codec::Encoder;
 use crate::model::{Activity, Frame, Location, Span, Stack, StackTime, Stacks};
 
-#[cfg(target_os = "linux")]
 impl Encoder {
     pub fn location(&mut self, index: usize, location: &Location) {
         self.number(index as u64)
@@ -27,8 +25,8 @@ impl Encoder {
     }
 }
 
-/// A location is the next one, or replaces an earlier one.
-pub fn location(stacks: &mut Stacks, from: &mut Decoder<'_>) -> Option<()> {
+/// A location is the next one, or replaces an earlier one. Gives its index.
+pub fn location(stacks: &mut Stacks, from: &mut Decoder<'_>) -> Option<usize> {
     let (index, module, address) = (from.index()?, from.text()?, from.number()?);
     let frames = (0..from.index()?).map(|_| {
         Some(Frame {
@@ -43,7 +41,7 @@ pub fn location(stacks: &mut Stacks, from: &mut Decoder<'_>) -> Option<()> {
     } else {
         *stacks.locations.get_mut(index)? = location;
     }
-    Some(())
+    Some(index)
 }
 
 pub fn stack(stacks: &mut Stacks, from: &mut Decoder<'_>) -> Option<()> {

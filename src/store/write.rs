@@ -24,7 +24,7 @@ impl<W: Write> Writer<W> {
         Ok(Self { sink, last: Vec::new(), declared: Encoder::default(), values: Vec::new() })
     }
 
-    fn frame(&mut self, kind: u8, payload: &[u8]) -> io::Result<()> {
+    pub(super) fn frame(&mut self, kind: u8, payload: &[u8]) -> io::Result<()> {
         let length = u32::try_from(payload.len()).map_err(io::Error::other)?;
         let mut bytes = [&[kind][..], &length.to_le_bytes(), payload].concat();
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());

@@ -1,9 +1,12 @@
 //! Real workloads on this machine. Needs fio, a C compiler, root, two CPUs, and a disk that takes direct I/O.
 
+#[path = "../support/browser.rs"]
+mod browser;
 #[path = "../support/cases.rs"]
 mod cases;
 #[path = "../support/lab.rs"]
 mod lab;
+mod pages;
 #[path = "../support/mod.rs"]
 mod support;
 mod tools;

@@ -25,6 +25,7 @@ mod robustness;
 mod scoreboard;
 #[path = "../support/server.rs"]
 mod server;
+mod sharing;
 mod store;
 #[path = "../support/mod.rs"]
 mod support;

@@ -16,9 +16,15 @@ use crate::model::Origin;
 use crate::{BuiltIns, Rules};
 use catalogue::Layout;
 
+pub const EXAMPLES: &str = "\
+Examples:
+  xio rules list
+  xio rules new slow_reads && xio rules test slow_reads.yaml";
+
 #[derive(Subcommand)]
 pub enum Command {
     /// List the rules, a line each
+    #[command(after_help = "Examples:\n  xio rules list --rules mine.yaml")]
     List {
         /// What goes to standard output
         #[arg(long, value_enum, default_value = "text")]
@@ -27,6 +33,7 @@ pub enum Command {
         rules: RuleOptions,
     },
     /// Show one rule: what it means, what it needs, its constants and its definition
+    #[command(after_help = "Examples:\n  xio rules show device_bound")]
     Show {
         /// The rule's id
         rule: String,
@@ -34,6 +41,7 @@ pub enum Command {
         rules: RuleOptions,
     },
     /// List the kinds of entity and their metrics, which are what a rule can read
+    #[command(after_help = "Examples:\n  xio rules metrics Disk")]
     Metrics {
         /// Only this kind, such as Job
         kind: Option<String>,
@@ -44,20 +52,28 @@ pub enum Command {
         rules: RuleOptions,
     },
     /// Write a rule to start from, with tests that pass
+    #[command(
+        after_help = "Examples:\n  xio rules new slow_reads\n  xio rules new rules/slow_reads.asl"
+    )]
     New {
         /// Its id, or a path that ends in .yaml or .asl
         #[arg(default_value = "my_rule")]
         name: PathBuf,
     },
     /// Check the syntax, names and units of rule files
+    #[command(after_help = "Examples:\n  xio rules check rules/")]
     Check {
         /// .asl or .yaml files, or folders of them
         #[arg(required = true)]
         paths: Vec<PathBuf>,
     },
     /// Run the tests in rule files, or with no path those of the built-in rules
+    #[command(after_help = "Examples:\n  xio rules test rules/")]
     Test(test::Arguments),
     /// Copy the layouts of the reports to a folder, to change and use with --templates
+    #[command(
+        after_help = "Examples:\n  xio rules templates layouts/ && xio diagnose run.xio --templates layouts/"
+    )]
     Templates {
         /// Where they go
         folder: PathBuf,

@@ -5,6 +5,7 @@ mod context;
 mod entities;
 mod fuel;
 mod meta;
+mod named;
 mod read;
 mod show;
 mod time;

@@ -18,6 +18,23 @@ impl<'p> Evaluator<'p> {
         self.fuel.during(|| self.read(Some(entity), metric, &self.whole_run(&Variables::default())))
     }
 
+    /// A metric at each sample of the readings behind it. A counter comes as a rate.
+    pub fn samples(&self, entity: EntityId, metric: MetricId) -> Option<Timed> {
+        let axis = self.metric(entity, metric).cover?.axis;
+        let whole = self.whole_run(&Variables::default());
+        let frame =
+            self.frame(Windows::Samples { axis: Arc::clone(&axis), outer: whole.frame.clone() });
+        let is_counter = self.program.vocabulary.metric(metric).nature == Nature::Counter;
+        let at = whole.over(frame).reading(if is_counter {
+            Counters::PerSecond
+        } else {
+            Counters::Count
+        });
+        let column = self.fuel.during(|| self.read(Some(entity), metric, &at)).column;
+        let values = (0..axis.len()).map(|index| column.at(index)).collect();
+        Timed::new(axis, 0, values)
+    }
+
     pub(super) fn read(
         &self,
         entity: Option<EntityId>,

@@ -33,6 +33,10 @@ mod model;
 mod record;
 mod report;
 mod store;
+#[cfg(target_os = "linux")]
+mod tune;
+#[cfg(target_os = "linux")]
+mod watch;
 
 pub use api::{Error, Inputs, Rules, diagnose};
 pub use lang::{BuiltIns, Level};

@@ -49,6 +49,12 @@ entity Experiment {
     else if count(Job) + count(Transfer) == 0 then sum_known(p.bandwidth where p in Process) ?? sum_known(d.bandwidth where d in Disk and d.in_use)
     else unknown;
   gauge latency: s = if count(Job) == 1 then sum(j.latency where j in Job) else max_known(p.latency where p in Process);
+  /// The program's own count of its work, from `--progress`.
+  counter progress: count;
+  /// What `xio tune` raises: that, else the calls of a probed function, else the bytes of its I/O.
+  derived objective: 1/s = rate(progress) ?? sum_known(p.call_rate where p in Probe)
+    ?? (rate(workload.bytes_read + workload.bytes_written)
+      + (sum_known(rate(c.bytes_acked + c.bytes_received) where c in Connection) ?? 0)) / 1 B;
   /// What the cores write to device registers for each request. NVMe needs 8 B at most.
   derived mmio_bytes_per_io: B = (when_busy(host.mmio_write_bandwidth) ?? when_busy(host.mmio_write_rate) * DOORBELL) / when_busy(iops);
   derived top_disk_bandwidth: B/s = max_known(d.bandwidth where d in Disk with d.in_use);

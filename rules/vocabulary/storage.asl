@@ -132,6 +132,7 @@ entity Disk {
   fact device_number: text;
   fact size: B;
   fact block_size: B;
+  fact read_ahead: B;
   /// In degrees Celsius.
   gauge temperature: count;
   fact warning_temperature: count;

@@ -188,6 +188,10 @@ entity Team {
 /// A TCP connection of the workload, as its sender sees it. Its id is `local>remote`.
 entity Connection {
   one process: Process inverse many connections;
+  /// Its other end, where that is the workload's too.
+  one peer: Connection;
+
+  fact inode: count;
 
   counter bytes_acked: B;
   counter bytes_received: B;

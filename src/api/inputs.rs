@@ -46,6 +46,14 @@ impl Inputs {
         self.sources.runs.push(vec![capture]);
     }
 
+    /// A live window takes the place of the last. It is judged whole, without phases.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn hold_only(&mut self, capture: Capture) {
+        self.sources.runs.clear();
+        self.sources.add_recorded(Capture { source: "recording".into(), ..capture });
+        self.timing.window = Some(f64::MAX);
+    }
+
     pub(crate) fn report_progress(&mut self, progress: Progress) {
         self.sources.progress = Some(progress);
     }

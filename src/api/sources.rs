@@ -210,6 +210,11 @@ impl Sources {
         })
     }
 
+    pub fn add_recorded(&mut self, mut capture: Capture) {
+        let drivers = import::network::split_off_drivers(&mut capture);
+        self.runs.extend(std::iter::once(capture).chain(drivers).map(|capture| vec![capture]));
+    }
+
     fn add_recording(&mut self, name: &str, bytes: &[u8]) -> Result<(), ParseError> {
         let recording =
             store::read(bytes).map_err(|error| ParseError::new(error.to_string(), error.help()))?;
@@ -220,8 +225,7 @@ impl Sources {
                 _ => None,
             };
         (capture.clock, capture.lasted) = (fact("started").map(Clock::utc), fact("recorded_time"));
-        let drivers = import::network::split_off_drivers(&mut capture);
-        self.runs.extend(std::iter::once(capture).chain(drivers).map(|capture| vec![capture]));
+        self.add_recorded(capture);
         let own = self.runs.len();
         for output in &recording.outputs {
             // The samples are still good when the command's own report is not.

@@ -1,4 +1,4 @@
-//! The options for measuring this machine, which `diagnose` and `record` share.
+//! The options for measuring this machine, which the commands that measure share.
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::options::{Format, time};
+use super::options::{Format, share, time};
 use super::{Failure, Status};
 
 #[derive(Args, Default)]
@@ -15,16 +15,16 @@ use super::{Failure, Status};
 pub struct LiveOptions {
     /// Measure this running process and its descendants
     #[arg(long, conflicts_with = "command")]
-    pid: Option<u32>,
+    pub pid: Option<u32>,
     /// Measure the processes of this control group, such as a container's
     #[arg(long, value_name = "PATH", conflicts_with_all = ["command", "pid"])]
     cgroup: Option<PathBuf>,
     /// How long to sample for [default: the command's life, or else 5s]
     #[arg(long, value_name = "TIME", value_parser = time)]
-    duration: Option<Duration>,
+    pub duration: Option<Duration>,
     /// Time between samples [default: 100ms, growing to 1s in a long run]
     #[arg(long, value_name = "TIME", value_parser = time)]
-    interval: Option<Duration>,
+    pub interval: Option<Duration>,
     #[command(flatten)]
     events: EventOptions,
     /// Count NVMe doorbell writes with hardware breakpoints; needs root, and slows each I/O
@@ -33,6 +33,15 @@ pub struct LiveOptions {
     /// Monitor its use of L3 and memory in resctrl groups that xio makes and removes; needs root
     #[arg(long, value_enum, value_name = "EACH", num_args = 0..=1, require_equals = true, default_missing_value = "workload")]
     resctrl: Option<Each>,
+    /// Give rules a function's calls, time and nth argument, by a uprobe; needs root; repeatable
+    #[arg(long, value_name = "FUNCTION[:N]")]
+    probe: Vec<String>,
+    /// A file whose last number is the program's own count of its work
+    #[arg(long, value_name = "FILE")]
+    progress: Option<PathBuf>,
+    /// The share of one CPU that probes, and watch itself, may cost [default: 5%]
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    budget: Option<f64>,
     /// The command to run and measure
     #[arg(last = true, value_name = "COMMAND")]
     pub command: Vec<OsString>,
@@ -78,56 +87,57 @@ impl LiveOptions {
         Ok(recording)
     }
 
+    pub fn names_a_program(&self) -> bool {
+        !self.command.is_empty() || self.pid.is_some() || self.cgroup.is_some()
+    }
+
     pub fn names_a_target(&self) -> bool {
-        !self.command.is_empty()
-            || self.pid.is_some()
-            || self.cgroup.is_some()
-            || self.duration.is_some()
+        self.names_a_program() || self.duration.is_some()
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn plan(&self, output: crate::record::Echo) -> Result<crate::record::Plan, Failure> {
+        use crate::record::{Grain, Plan, Target};
+
+        const DEFAULT_BUDGET: f64 = 0.05;
+
+        let probe = |text: &String| {
+            text.parse().map_err(|help: String| Failure::usage(format!("--probe {text}"), help))
+        };
+        Ok(Plan {
+            target: match (self.pid, &self.cgroup) {
+                (Some(pid), _) => Target::Process(pid),
+                (_, Some(path)) => Target::Cgroup(path.clone()),
+                _ if self.command.is_empty() => Target::Machine,
+                _ => Target::Command { words: self.command.clone(), output },
+            },
+            interval: self.interval,
+            duration: self.duration,
+            tables: self.events.tables()?,
+            doorbells: self.doorbells,
+            cache_groups: self.resctrl.map(|each| match each {
+                Each::Workload => Grain::Workload,
+                Each::Process => Grain::Process,
+                Each::Thread => Grain::Thread,
+            }),
+            stacks: true,
+            probes: self.probe.iter().map(probe).collect::<Result<_, _>>()?,
+            budget: self.budget.unwrap_or(DEFAULT_BUDGET).max(1e-4),
+            progress: self.progress.clone(),
+        })
     }
 
     /// Records into `sink`. Unless the format is text, the command's output goes to standard error.
     #[cfg(target_os = "linux")]
     pub fn record(&self, sink: impl Write, format: Format) -> Result<Status, Failure> {
-        use crate::record::{Echo, Grain, Plan, RecordError, Target, record};
+        use crate::record::{Echo, record};
 
         const DEFAULT_DURATION: Duration = Duration::from_secs(5);
 
-        let output = if format == Format::Text { Echo::Stdout } else { Echo::Stderr };
-        let target = match (self.pid, &self.cgroup) {
-            (Some(pid), _) => Target::Process(pid),
-            (_, Some(path)) => Target::Cgroup(path.clone()),
-            _ if self.command.is_empty() => Target::Machine,
-            _ => Target::Command { words: self.command.clone(), output },
-        };
-        let duration = self.duration.or(self.command.is_empty().then_some(DEFAULT_DURATION));
-        let status = record(
-            &Plan {
-                target,
-                interval: self.interval,
-                duration,
-                tables: self.events.tables()?,
-                doorbells: self.doorbells,
-                cache_groups: self.resctrl.map(|each| match each {
-                    Each::Workload => Grain::Workload,
-                    Each::Process => Grain::Process,
-                    Each::Thread => Grain::Thread,
-                }),
-            },
-            sink,
-        )
-        .map_err(|error| {
-            let help = match error {
-                RecordError::Spawn { .. } => "check its name and your PATH",
-                RecordError::NoProcess { .. } => "find its id with pgrep",
-                RecordError::NoCgroup { .. } => {
-                    "give its folder under /sys/fs/cgroup, or its name in /proc/PID/cgroup"
-                }
-                RecordError::Doorbells(_) => "see xio doctor, or leave out --doorbells",
-                RecordError::Resctrl(_) => "see xio doctor, or leave out --resctrl",
-                RecordError::Write(_) => "free some space; what was written so far can be read",
-            };
-            Failure::usage(error.to_string(), help)
-        })?;
+        let mut plan =
+            self.plan(if format == Format::Text { Echo::Stdout } else { Echo::Stderr })?;
+        plan.duration = self.duration.or(self.command.is_empty().then_some(DEFAULT_DURATION));
+        let status = record(&plan, sink)?;
         Ok(if self.command.is_empty() || status.is_some_and(|status| status.success()) {
             Status::Done
         } else {
@@ -138,5 +148,25 @@ impl LiveOptions {
     #[cfg(not(target_os = "linux"))]
     pub fn record(&self, _sink: impl Write, _format: Format) -> Result<Status, Failure> {
         Err(Failure::usage("measuring needs Linux", "record there, and diagnose the file here"))
+    }
+}
+
+#[cfg(target_os = "linux")]
+impl From<crate::record::RecordError> for Failure {
+    fn from(error: crate::record::RecordError) -> Self {
+        use crate::record::RecordError;
+
+        let help = match error {
+            RecordError::Spawn { .. } => "check its name and your PATH",
+            RecordError::NoProcess { .. } => "find its id with pgrep",
+            RecordError::NoCgroup { .. } => {
+                "give its folder under /sys/fs/cgroup, or its name in /proc/PID/cgroup"
+            }
+            RecordError::Doorbells(_) => "see xio doctor, or leave out --doorbells",
+            RecordError::Resctrl(_) => "see xio doctor, or leave out --resctrl",
+            RecordError::Probe(_) => "`nm` lists a program's symbols; an inlined function has none",
+            RecordError::Write(_) => "free some space; what was written so far can be read",
+        };
+        Self::usage(error.to_string(), help)
     }
 }

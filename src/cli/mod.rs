@@ -18,7 +18,13 @@ mod predict;
 mod record;
 mod redact;
 mod rules;
+#[cfg(target_os = "linux")]
+mod screen;
 mod topology;
+#[cfg(target_os = "linux")]
+mod tune;
+#[cfg(target_os = "linux")]
+mod watch;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -49,6 +55,12 @@ enum Command {
     Diagnose(Box<diagnose::Arguments>),
     /// Save a recording, to diagnose later or elsewhere
     Record(record::Arguments),
+    /// Follow a running program's findings as they open and close
+    #[cfg(target_os = "linux")]
+    Watch(Box<watch::Arguments>),
+    /// Plan changes to a running program; try them and keep those that help; undo them
+    #[cfg(target_os = "linux")]
+    Tune(Box<tune::Arguments>),
     /// Say what changed between two runs, or two servers
     Compare(compare::Arguments),
     /// Copy a recording without its host names, addresses, paths and command lines
@@ -116,6 +128,10 @@ pub fn main() -> ExitCode {
         Command::Topology(arguments) => topology::run(&arguments),
         Command::Calibrate(arguments) => calibrate::run(&arguments),
         Command::Predict(arguments) => predict::run(&arguments),
+        #[cfg(target_os = "linux")]
+        Command::Watch(arguments) => watch::run(&arguments),
+        #[cfg(target_os = "linux")]
+        Command::Tune(arguments) => tune::run(&arguments),
         Command::Compare(arguments) => compare::run(&arguments),
         Command::Redact(arguments) => redact::run(&arguments),
         Command::Completions(arguments) => manual::completions(&arguments),

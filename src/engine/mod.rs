@@ -16,6 +16,8 @@ mod phases;
 mod rank;
 mod rule_test;
 mod sites;
+#[cfg(target_os = "linux")]
+pub mod techniques;
 mod timeline;
 mod topology;
 

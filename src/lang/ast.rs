@@ -20,6 +20,7 @@ pub enum Item {
     },
     Property(Declaration),
     Limit(Declaration),
+    Technique(Declaration),
     Test(Test),
     /// An expression from the command line.
     Query(Expr),
@@ -105,7 +106,7 @@ pub struct Mapping {
     pub patterns: Vec<String>,
 }
 
-/// A property or a limit.
+/// A property, a limit or a technique.
 #[derive(Debug)]
 pub struct Declaration {
     pub doc: String,

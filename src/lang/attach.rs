@@ -21,7 +21,10 @@ pub fn attach(
 ) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     for (_, item) in items {
-        let (Item::Property(declared) | Item::Limit(declared)) = item else { continue };
+        let (Item::Property(declared) | Item::Limit(declared) | Item::Technique(declared)) = item
+        else {
+            continue;
+        };
         let advice = Syntax::Advice { rule: declared.name.text.clone() };
         if let Some(index) = files.iter().position(|file| file.syntax == advice) {
             replace_advice(&mut declared.body, whole(index, &files[index]));

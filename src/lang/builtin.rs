@@ -83,6 +83,8 @@ pub fn files(tests: Tests) -> impl Iterator<Item = SourceFile> {
         "network/tcp_nagle_delay.asl",
         "network/tcp_retransmits.asl",
         "network/tcp_window_limited.asl",
+        "vocabulary/tuning.asl",
+        "tuning/techniques.asl",
     ];
     files.into_iter().map(move |(name, text)| SourceFile {
         name: name.into(),

@@ -7,6 +7,7 @@ mod check;
 mod parse;
 mod program;
 mod source;
+mod technique;
 mod walk;
 
 pub use ast::{Given, Name, Operator, Verdict};
@@ -18,6 +19,7 @@ pub use program::{
     Setting, Signature, Target, Template, Test, TimeReduction, Type,
 };
 pub use source::{Diagnostic, SourceFile, Syntax};
+pub use technique::Action;
 
 use crate::model::Origin;
 

@@ -19,6 +19,7 @@ pub struct Program {
     pub summaries: Vec<(KindId, Template)>,
     pub properties: Vec<Property>,
     pub limits: Vec<Limit>,
+    pub techniques: Vec<super::technique::Technique>,
     /// Tests that stand outside any property.
     pub tests: Vec<Test>,
     /// Expressions from the command line. The run is variable 0.

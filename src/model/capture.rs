@@ -45,6 +45,8 @@ pub mod kinds {
     pub const FLOW: &str = "flow";
     pub const SWITCH_PORT: &str = "switch_port";
     pub const SWITCH_QUEUE: &str = "switch_queue";
+    pub const PROBE: &str = "probe";
+    pub const PARAMETER: &str = "parameter";
     pub const NIC: &str = "nic";
 }
 

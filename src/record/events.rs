@@ -5,7 +5,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
 use rustix::process::Signal;
-use signal_hook::consts::{SIGCHLD, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 use signal_hook::iterator::{Handle, SignalsInfo};
 
@@ -25,7 +25,17 @@ pub struct Events {
 
 impl Events {
     pub fn listen() -> io::Result<Self> {
-        let mut signals = SignalsInfo::<WithRawSiginfo>::new([SIGINT, SIGTERM, SIGCHLD])?;
+        let mut signals = SignalsInfo::<WithRawSiginfo>::new([SIGCHLD])?;
+        // Under nohup, a hang-up stays ignored, for the command too.
+        let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+        let ignored = status
+            .lines()
+            .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+        for signal in [SIGINT, SIGTERM, SIGHUP] {
+            if signal != SIGHUP || ignored.unwrap_or(0) >> (signal - 1) & 1 == 0 {
+                signals.add_signal(signal)?;
+            }
+        }
         let (handle, (sender, receiver)) = (signals.handle(), channel());
         std::thread::Builder::new().spawn(move || {
             for info in signals.forever() {

@@ -17,13 +17,19 @@ pub struct Pace {
     interval: Option<Duration>,
     step: Duration,
     pub next_sample: Duration,
+    shortest_look: Duration,
     random: u32,
 }
 
 impl Pace {
     pub fn new(interval: Option<Duration>) -> Self {
         let step = interval.map_or(FIRST_STEP, |interval| interval.min(FIRST_STEP));
-        Self { interval, step, next_sample: step, random: 1 }
+        Self { interval, step, next_sample: step, shortest_look: SHORTEST_LOOK, random: 1 }
+    }
+
+    /// For a run with no end in sight.
+    pub fn steady(step: Duration) -> Self {
+        Self { step, next_sample: step, shortest_look: LONGEST_LOOK / 2, ..Self::new(Some(step)) }
     }
 
     pub fn sampled(&mut self, now: Duration) {
@@ -37,7 +43,7 @@ impl Pace {
     /// At random steps, so that the looks do not fall in with a program's timers or a quota's period.
     pub fn next_look(&mut self, now: Duration) -> Duration {
         self.random = self.random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
-        let mean = (now / LOOKS_IN_A_RUN).clamp(SHORTEST_LOOK, LONGEST_LOOK);
+        let mean = (now / LOOKS_IN_A_RUN).clamp(self.shortest_look, LONGEST_LOOK);
         now + mean.mul_f64(0.5 + f64::from(self.random) / f64::from(u32::MAX))
     }
 }

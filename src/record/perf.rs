@@ -19,6 +19,8 @@ pub enum Scope {
     NextCommand,
     /// A running thread, and those that it starts.
     Thread(u32),
+    /// A running thread alone.
+    OnlyThread(u32),
     Machine,
 }
 
@@ -70,12 +72,12 @@ pub fn open_in_group(
     cpu: Option<u32>,
     leader: Option<&File>,
 ) -> io::Result<File> {
-    attributes.set_inherit((scope != Scope::Machine).into());
+    attributes.set_inherit(matches!(scope, Scope::NextCommand | Scope::Thread(_)).into());
     attributes.set_disabled((scope == Scope::NextCommand).into());
     attributes.set_enable_on_exec((scope == Scope::NextCommand).into());
     let thread = match scope {
         Scope::NextCommand => 0,
-        Scope::Thread(tid) => tid.try_into().map_err(io::Error::other)?,
+        Scope::Thread(tid) | Scope::OnlyThread(tid) => tid.try_into().map_err(io::Error::other)?,
         Scope::Machine => -1,
     };
     let cpu = cpu.map_or(Ok(-1), i32::try_from).map_err(io::Error::other)?;
@@ -132,6 +134,10 @@ impl Ring {
         }
         self.events.push(event);
         Ok(())
+    }
+
+    pub fn into_events(mut self) -> Vec<File> {
+        std::mem::take(&mut self.events)
     }
 
     /// Appends the whole records that have been written since the last call.

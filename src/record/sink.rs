@@ -11,7 +11,7 @@ use crate::store::{SeriesId, SeriesKind, Writer};
 pub const MICROSECOND: f64 = 1e-6;
 
 pub struct Sink<'w> {
-    pub writer: Writer<&'w mut dyn Write>,
+    pub writer: Writer<Box<dyn Write + 'w>>,
     /// Written with the next sample.
     pub facts: Capture,
     series: HashMap<EntityKey, Vec<(Box<str>, SeriesKind, SeriesId)>>,
@@ -19,13 +19,14 @@ pub struct Sink<'w> {
 
 /// The series of one entity.
 pub struct Row<'s, 'w> {
-    writer: &'s mut Writer<&'w mut dyn Write>,
+    writer: &'s mut Writer<Box<dyn Write + 'w>>,
     entity: &'s EntityKey,
     series: &'s mut Vec<(Box<str>, SeriesKind, SeriesId)>,
 }
 
 impl<'w> Sink<'w> {
-    pub fn new(file: &'w mut dyn Write) -> io::Result<Self> {
+    pub fn new(file: impl Write + 'w) -> io::Result<Self> {
+        let file: Box<dyn Write + 'w> = Box::new(file);
         Ok(Self { writer: Writer::new(file)?, facts: Capture::default(), series: HashMap::new() })
     }
 

@@ -124,9 +124,16 @@ impl Connections {
         }
         // Unless every descriptor was seen at the last sample, it may have counted since long before.
         let ([local, remote], is_new) = (socket.ends, self.saw_all);
+        let peer = all.iter().find(|peer| peer.ends == [remote, local]);
+        let known_peer = peer.and_then(|peer| self.known.get(&peer.inode)).cloned();
         let entity = self.known.entry(socket.inode).or_insert_with(|| {
             let entity = sink.new_key(kinds::CONNECTION, format!("{local}>{remote}"));
             sink.facts.link(&entity, "process", process);
+            sink.facts.number(&entity, "inode", socket.inode as f64);
+            if let Some(peer) = known_peer {
+                sink.facts.link(&entity, "peer", &peer);
+                sink.facts.link(&peer, "peer", &entity);
+            }
             entity
         });
         let mut row = sink.row(entity);
@@ -142,7 +149,7 @@ impl Connections {
         if let Some(size) = number(&socket.memory, 12, 4) {
             row.gauge("send_buffer", size, 1.0);
         }
-        if let Some(peer) = all.iter().find(|peer| peer.ends == [remote, local]) {
+        if let Some(peer) = peer {
             row.gauge("peer_unread_bytes", peer.unread, 1.0);
             row.gauge("peer_receive_buffer", number(&peer.memory, 4, 4).unwrap_or(0), 1.0);
         }

@@ -126,10 +126,10 @@ fn bar(share: f64, width: usize) -> String {
     "█".repeat(full) + &"░".repeat(width - full)
 }
 
-/// From zero to the largest value. A gap is a space.
-fn sparkline(values: Vec<Option<f64>>) -> String {
+/// From zero to `top`, or to the largest value. A gap is a space.
+fn sparkline(values: Vec<Option<f64>>, top: Option<f64>) -> String {
     const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
-    let most = values.iter().flatten().copied().fold(f64::MIN_POSITIVE, f64::max);
+    let most = values.iter().flatten().copied().fold(top.unwrap_or(f64::MIN_POSITIVE), f64::max);
     let level = |value: f64| LEVELS[((value / most * 7.0).round() as usize).min(7)];
     values.iter().map(|value| value.filter(|value| !value.is_nan()).map_or(' ', level)).collect()
 }
@@ -144,7 +144,7 @@ fn few(names: Vec<String>, plural: &str) -> String {
 }
 
 /// Fills paragraphs to the page's width. An indented line is a command, and stays whole so that it can be copied.
-fn wrap(text: &str, indent: usize, hang: Option<usize>) -> String {
+fn wrap(text: &str, indent: usize, hang: Option<usize>, width: Option<usize>) -> String {
     let spaces = |count: usize| " ".repeat(count.min(COLUMNS / 2));
     let paragraph = |line: &str| {
         if line.starts_with("  ") {
@@ -154,7 +154,7 @@ fn wrap(text: &str, indent: usize, hang: Option<usize>) -> String {
             spaces(indent),
             spaces(indent + hang.unwrap_or(if line.starts_with("Try: ") { 5 } else { 0 })),
         );
-        let options = textwrap::Options::new(COLUMNS)
+        let options = textwrap::Options::new(width.unwrap_or(COLUMNS))
             .break_words(false)
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
         let options = options

@@ -25,6 +25,8 @@ pages! {
     MARKDOWN: "diagnosis.md",
     JUNIT: "junit.xml",
     HTML: "diagnosis.html",
+    WATCH: "watch.txt",
+    TUNING: "tuning.txt",
     FRAME: "frame.html",
     COMPARISON: "comparison.txt",
     COMPARISON_MARKDOWN: "comparison.md",

@@ -2,12 +2,16 @@
 //! `docs/recording.md` specifies it. A file that was cut short opens up to its last whole frame.
 
 mod codec;
+#[cfg(target_os = "linux")]
+mod follow;
 mod read;
 mod redact;
 mod stacks;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod write;
 
+#[cfg(target_os = "linux")]
+pub use follow::Follower;
 pub use read::{is_recording, read};
 pub use redact::redact;
 #[cfg(target_os = "linux")]

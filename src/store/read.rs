@@ -44,7 +44,7 @@ pub fn read(bytes: &[u8]) -> Result<Recording, StoreError> {
     if version == 0 || version > VERSION {
         return Err(StoreError::Version { version });
     }
-    let mut reader = Reader { capture: Capture::new("perf"), ..Reader::default() };
+    let mut reader = Reader::new();
     loop {
         let offset = bytes.len() - file.0.len();
         match next_frame(&mut file) {
@@ -85,6 +85,7 @@ pub(super) fn next_frame<'a>(file: &mut Decoder<'a>) -> Option<(u8, &'a [u8])> {
         .then_some((kind, payload))
 }
 
+#[derive(Clone)]
 struct Series {
     entity: EntityKey,
     name: String,
@@ -98,7 +99,7 @@ struct Series {
 }
 
 #[derive(Default)]
-struct Reader {
+pub(super) struct Reader {
     capture: Capture,
     facts: HashMap<(EntityKey, String), usize>,
     outputs: Vec<String>,
@@ -109,7 +110,11 @@ struct Reader {
 }
 
 impl Reader {
-    fn frame(&mut self, kind: u8, mut payload: Decoder<'_>) -> Option<()> {
+    pub(super) fn new() -> Self {
+        Self { capture: Capture::new("perf"), ..Self::default() }
+    }
+
+    pub(super) fn frame(&mut self, kind: u8, mut payload: Decoder<'_>) -> Option<()> {
         let entry: fn(&mut Self, &mut Decoder<'_>) -> Option<()> = match kind {
             frame::SAMPLES => return self.samples(payload),
             frame::OUTPUT => {
@@ -208,6 +213,43 @@ impl Reader {
             next = (self.values <= MAX_VALUES).then_some(index + 1)?;
         }
         Some(())
+    }
+
+    /// The last `seconds` as a run of their own. Earlier samples are forgotten.
+    #[cfg(target_os = "linux")]
+    pub(super) fn window(&mut self, seconds: f64) -> Capture {
+        let end = self.times.last().copied().unwrap_or(0.0);
+        // Samples are never quite on time.
+        let first = self
+            .times
+            .partition_point(|&time| time < end - seconds * 1.02)
+            .min(self.times.len().saturating_sub(2));
+        let start = self.times.get(first).copied().unwrap_or(0.0);
+        for series in &mut self.series {
+            let old = first.saturating_sub(series.first).min(series.values.len());
+            self.values -= series.values.drain(..old).len();
+            series.first += old;
+        }
+        self.stacks.times.retain(|time| time.span.end > start);
+        let live = self.series.iter().filter(|series| !series.values.is_empty());
+        let series: Vec<Series> =
+            live.map(|series| Series { first: series.first - first, ..series.clone() }).collect();
+        let alive: std::collections::HashSet<&EntityKey> =
+            series.iter().map(|series| &series.entity).collect();
+        let is_here = |entity: &EntityKey| {
+            use crate::model::kinds::{CONNECTION, NEIGHBOR, PROCESS, THREAD};
+            ![PROCESS, THREAD, CONNECTION, NEIGHBOR].contains(&&*entity.kind)
+                || alive.contains(entity)
+        };
+        let (mut capture, mut stacks) = (self.capture.clone(), self.stacks.clone());
+        capture.readings.retain(|reading| is_here(&reading.entity) && reading.name != "duration");
+        capture.links.retain(|link| is_here(&link.from) && is_here(&link.to));
+        capture.number(&EntityKey::experiment(), "recorded_time", end - start);
+        for time in &mut stacks.times {
+            time.span = Span { start: time.span.start - start, end: time.span.end - start };
+        }
+        let times = self.times[first..].iter().map(|time| time - start).collect();
+        Self { capture, series, stacks, times, ..Self::default() }.finish().capture
     }
 
     fn finish(mut self) -> Recording {

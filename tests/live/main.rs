@@ -7,6 +7,7 @@ mod cases;
 #[path = "../support/lab.rs"]
 mod lab;
 mod pages;
+mod running;
 #[path = "../support/mod.rs"]
 mod support;
 mod tools;

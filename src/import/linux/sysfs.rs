@@ -145,6 +145,9 @@ impl Sysfs {
             }
             let disk = EntityKey::new(kinds::DISK, name);
             capture.flag(&disk, "rotational", flag("queue/rotational"));
+            let ahead =
+                read(path.join("queue/read_ahead_kb")).and_then(|text| text.parse::<f64>().ok());
+            capture.number(&disk, "read_ahead", ahead.map(|kibibytes| kibibytes * 1024.0));
             capture.text(&disk, "model", read(path.join("device/model")).as_deref());
             // With NVMe multipath, the disk hangs off a subsystem that links to its controller.
             let controllers = numbered_entries(path.join("device"), "nvme")

@@ -4,6 +4,7 @@ mod call;
 mod expr;
 mod meta;
 mod property;
+mod technique;
 mod template;
 mod template_cost;
 mod test;
@@ -164,6 +165,10 @@ impl<'a> Checker<'a> {
                     self.declared.insert((&limit.name.text, None, origin), limit.name.place),
                 )
             }
+            Item::Technique(technique) => {
+                let key = (technique.name.text.as_str(), Some(" technique"), origin);
+                (&technique.name, self.declared.insert(key, technique.name.place))
+            }
             _ => return,
         };
         if let Some(earlier) = earlier {
@@ -203,6 +208,9 @@ impl<'a> Checker<'a> {
             Item::Limit(limit) => {
                 self.limit(origin, limit).map(|limit| self.program.limits.push(limit))
             }
+            Item::Technique(technique) => self
+                .technique(origin, technique)
+                .map(|technique| self.program.techniques.push(technique)),
             Item::Test(test) => {
                 self.test(test, &Scope::new(origin), None).map(|test| self.program.tests.push(test))
             }
@@ -263,10 +271,11 @@ impl<'a> Checker<'a> {
 fn is_dropped(item: &Item, items: &[(Origin, Item)], built_ins: BuiltIns) -> bool {
     let replaces = |other: &Item| match (item, other) {
         (Item::Property(ours), Item::Property(theirs))
+        | (Item::Technique(ours), Item::Technique(theirs))
         | (Item::Limit(ours), Item::Limit(theirs)) => ours.name.text == theirs.name.text,
         _ => false,
     };
-    matches!(item, Item::Property(_) | Item::Limit(_) | Item::Test(_))
+    matches!(item, Item::Property(_) | Item::Limit(_) | Item::Technique(_) | Item::Test(_))
         && (built_ins == BuiltIns::VocabularyOnly
             || items.iter().any(|(origin, other)| *origin == Origin::User && replaces(other)))
 }

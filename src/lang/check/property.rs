@@ -35,7 +35,11 @@ const MAX_PARAMETERS: usize = 6;
 const MAX_LETS: usize = 200;
 
 pub fn clauses<'k>() -> impl Iterator<Item = &'k str> {
-    PROPERTY_KEYS.into_iter().chain(CASE_KEYS).chain(LIMIT_KEYS.into_iter().skip(2))
+    PROPERTY_KEYS
+        .into_iter()
+        .chain(CASE_KEYS)
+        .chain(LIMIT_KEYS.into_iter().skip(2))
+        .chain(["action", "value"])
 }
 
 pub fn is_clause(key: &str) -> bool {
@@ -47,21 +51,21 @@ pub fn takes_a_list(key: &str) -> bool {
 }
 
 /// The clauses in force: those of one kind of evidence, then those of its property.
-struct Clauses<'b> {
-    owner: &'b Name,
-    bodies: Vec<&'b Body>,
-    scope: &'b Scope,
+pub(super) struct Clauses<'b> {
+    pub owner: &'b Name,
+    pub bodies: Vec<&'b Body>,
+    pub scope: &'b Scope,
 }
 
 impl<'b> Clauses<'b> {
-    fn all(&self, key: &'b str) -> impl Iterator<Item = &'b Clause> {
+    pub(super) fn all(&self, key: &'b str) -> impl Iterator<Item = &'b Clause> {
         self.bodies
             .iter()
             .flat_map(|body| &body.clauses)
             .filter(move |clause| clause.key.text == key)
     }
 
-    fn value(&self, key: &'b str) -> Option<&'b ast::Expr> {
+    pub(super) fn value(&self, key: &'b str) -> Option<&'b ast::Expr> {
         self.all(key).next().and_then(|clause| clause.arguments.first()).map(|argument| &argument.0)
     }
 }
@@ -129,7 +133,7 @@ impl Checker<'_> {
         })
     }
 
-    fn warn_of_unused_lets(&mut self, declared: &Declaration, scope: &Scope) {
+    pub(super) fn warn_of_unused_lets(&mut self, declared: &Declaration, scope: &Scope) {
         for (definition, variable) in
             declared.body.lets.iter().zip(&scope.variables[declared.parameters.len()..])
         {
@@ -146,7 +150,7 @@ impl Checker<'_> {
         }
     }
 
-    fn only_clauses(&mut self, body: &Body, stray_let: Option<&Name>) {
+    pub(super) fn only_clauses(&mut self, body: &Body, stray_let: Option<&Name>) {
         let nested = body
             .evidence
             .iter()
@@ -160,7 +164,7 @@ impl Checker<'_> {
         }
     }
 
-    fn keys(&mut self, body: &Body, allowed: &[&str]) {
+    pub(super) fn keys(&mut self, body: &Body, allowed: &[&str]) {
         for (index, clause) in body.clauses.iter().enumerate() {
             let key = &clause.key;
             if !allowed.contains(&key.text.as_str()) {
@@ -176,14 +180,16 @@ impl Checker<'_> {
                 body.clauses[..index].iter().find(|earlier| earlier.key.text == key.text)
             {
                 self.twice(key, first.key.place);
-            } else if !matches!(clause.arguments[..], [(_, None)]) {
+            } else if clause.arguments.len() != 1
+                || (clause.arguments[0].1.is_some() && key.text != "action")
+            {
                 self.report(Diagnostic::new(key.place, format!("`{}` takes one value", key.text)));
             }
         }
     }
 
     /// The scope is good for further checks even where a `let` is not.
-    fn signature(
+    pub(super) fn signature(
         &mut self,
         origin: Origin,
         declared: &Declaration,
@@ -378,7 +384,7 @@ impl Checker<'_> {
         })
     }
 
-    fn optional(
+    pub(super) fn optional(
         &mut self,
         clauses: &Clauses<'_>,
         key: &'static str,
@@ -387,7 +393,7 @@ impl Checker<'_> {
         clauses.value(key).map(|value| self.typed(value, clauses.scope, wanted)).transpose()
     }
 
-    fn required(
+    pub(super) fn required(
         &mut self,
         clauses: &Clauses<'_>,
         key: &'static str,
@@ -417,11 +423,15 @@ impl Checker<'_> {
         }
     }
 
-    fn prose(&mut self, clauses: &Clauses<'_>, key: &'static str) -> Checked<Option<Template>> {
+    pub(super) fn prose(
+        &mut self,
+        clauses: &Clauses<'_>,
+        key: &'static str,
+    ) -> Checked<Option<Template>> {
         self.text(clauses, key)?.map(|text| self.template(&text, clauses.scope)).transpose()
     }
 
-    fn word(&mut self, written: &ast::Expr) -> Checked<Name> {
+    pub(super) fn word(&mut self, written: &ast::Expr) -> Checked<Name> {
         match &written.kind {
             ExprKind::Name(text) => Ok(Name { text: text.clone(), place: written.place }),
             _ => Err(self.report(Diagnostic::new(written.place, "expected a name"))),

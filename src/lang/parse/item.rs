@@ -49,7 +49,11 @@ pub(super) fn item(node: Node<'_>) -> Parsed<Item> {
             let (name, parameters) = (parts.name()?, parameters(parts.required()?)?);
             let declaration =
                 Declaration { doc, name, parameters, body: body(parts.required()?)?, place };
-            if rule == Rule::limit { Item::Limit(declaration) } else { Item::Property(declaration) }
+            match rule {
+                Rule::limit => Item::Limit(declaration),
+                Rule::technique => Item::Technique(declaration),
+                _ => Item::Property(declaration),
+            }
         }
     })
 }

@@ -12,12 +12,13 @@ use std::time::Duration;
 use indexmap::{IndexMap, IndexSet};
 
 pub use kernel::KernelMap;
+use module::Module;
+pub use module::function_offset;
 pub use sampler::{Event, Fields, Sampler, Trigger};
 pub use space::{AddressSpace, Snapshot};
 
 use super::sink::Sink;
 use crate::model::{Activity, EntityKey, Location, Stack};
-use module::Module;
 
 /// Bounds the memory that a long run takes. Further stacks are left out.
 const MAX_STACKS: usize = 200_000;

@@ -111,6 +111,31 @@ impl Module {
     }
 }
 
+/// Where in the file a function begins, by its symbol, or by its name with or without its parameters.
+pub fn function_offset(file: File, wanted: &str) -> Option<u64> {
+    let cache = ReadCache::new(file);
+    let object = object::File::parse(&cache).ok()?;
+    let is_wanted = |name: &str| {
+        name == wanted
+            || (name.starts_with('_')
+                && addr2line::demangle_auto(name.into(), None).split('(').next() == Some(wanted))
+    };
+    let mut functions = object.symbols().chain(object.dynamic_symbols());
+    let symbol = functions.find(|symbol| {
+        symbol.kind() == SymbolKind::Text
+            && symbol.is_definition()
+            && symbol.name().is_ok_and(is_wanted)
+    })?;
+    object.segments().find_map(|segment| {
+        let (offset, size) = segment.file_range();
+        symbol
+            .address()
+            .checked_sub(segment.address())
+            .filter(|&within| within < size)
+            .map(|within| offset + within)
+    })
+}
+
 pub struct DebugInfo(Loader);
 
 impl DebugInfo {

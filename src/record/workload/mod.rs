@@ -73,14 +73,19 @@ fn scheduled(task: TaskId, sight: Sight, sources: &Sources) -> Option<Scheduled>
 }
 
 impl Workload {
-    pub fn new(roots: Roots, scopes: &[Scope], sources: &Sources, sink: &mut Sink<'_>) -> Self {
+    /// Without `scopes`, running threads are not sampled.
+    pub fn new(
+        roots: Roots,
+        scopes: Option<&[Scope]>,
+        sources: &Sources,
+        sink: &mut Sink<'_>,
+    ) -> Self {
         let cpus: Vec<u32> = sources.proc.cpu_ticks().into_iter().map(|(cpu, _)| cpu).collect();
         // First, or the rings would fill while it is read.
-        let kernel = KernelMap::read(&sources.proc);
-        let sampler = Sampler::open(scopes, &cpus).inspect_err(|error| {
+        let kernel = scopes.map(|_| KernelMap::read(&sources.proc)).unwrap_or_default();
+        let sampler = scopes.and_then(|scopes| Sampler::open(scopes, &cpus).inspect_err(|error| {
             sink.facts.notes.push(format!("Running threads were not sampled: {error}. Root, or kernel.perf_event_paranoid=2, would allow it."));
-        });
-        let sampler = sampler.ok();
+        }).ok());
         let in_kernel =
             sampler.as_ref().is_some_and(|sampler| sampler.modes == Modes::UserAndKernel);
         sink.facts.link(&EntityKey::experiment(), "workload", &entity());

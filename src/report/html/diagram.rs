@@ -113,8 +113,10 @@ impl<'r> Drawing<'r> {
         for finding in findings {
             let first = &self.0.findings[0];
             if marks.iter().all(|mark| mark.rule != finding.rule) {
-                let is_peer = finding.rule == first.rule && finding.caused_by.is_empty() && finding.severity >= PEER * first.severity;
-let is_bottleneck = first.level > Level::Low && (finding.id == first.id || is_peer);
+                let is_peer = finding.rule == first.rule
+                    && finding.caused_by.is_empty()
+                    && finding.severity >= PEER * first.severity;
+                let is_bottleneck = first.level > Level::Low && (finding.id == first.id || is_peer);
                 marks.push(Mark { id: finding.id, rule: &finding.rule, is_bottleneck });
             }
         }

@@ -12,8 +12,8 @@ use crate::lang::ast::{
 use crate::lang::source::Diagnostic;
 use fragment::Fragment;
 
-const TOP_KEYS: [&str; 7] =
-    ["properties", "limits", "constants", "functions", "entities", "events", "tests"];
+const TOP_KEYS: [&str; 8] =
+    ["properties", "limits", "techniques", "constants", "functions", "entities", "events", "tests"];
 const TEXT_CLAUSES: [&str; 6] = ["title", "advice", "how", "source", "topic", "unsized"];
 const TEST_KEYS: [&str; 6] = ["name", "given", "inputs", "baseline", "set", "expect"];
 const ENTITY_KEYS: [&str; 10] =
@@ -55,11 +55,12 @@ impl<'s> Reader<'s> {
                         self.add(name.place, |reader| reader.named(&key.text, name, value));
                     }
                 }
-                kind @ ("properties" | "limits" | "entities" | "tests") => {
+                kind @ ("properties" | "limits" | "techniques" | "entities" | "tests") => {
                     for entry in value.items() {
                         self.add(entry.place, |reader| match kind {
                             "properties" => reader.declaration(entry).map(Item::Property),
                             "limits" => reader.declaration(entry).map(Item::Limit),
+                            "techniques" => reader.declaration(entry).map(Item::Technique),
                             "entities" => reader.entity(entry).map(Item::Entity),
                             _ => reader.test(entry, None).map(Item::Test),
                         });

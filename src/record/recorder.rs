@@ -1,0 +1,221 @@
+//! Every live source, opened and sampled together.
+
+use std::io;
+use std::path::Path;
+use std::time::{Duration, Instant, SystemTime};
+
+use super::caches::Caches;
+use super::cgroups::Cgroups;
+use super::command::Running;
+use super::counters::{self, Counters, Linux, Obstacle};
+use super::health::Health;
+use super::machine::Machine;
+use super::mmio::Mmio;
+use super::neighbours::Neighbours;
+use super::network::Network;
+use super::pace::Pace;
+use super::perf::Scope;
+use super::probes::Probes;
+use super::progress::Progress;
+use super::sink::Sink;
+use super::soft_counters::SoftCounters;
+use super::tcp::Connections;
+use super::workload::{self, Roots, Workload};
+use super::{Event, Events, Plan, RecordError, Sources, Target, command_line, own_time};
+use crate::import::linux::{cgroup, settings};
+use crate::model::EntityKey;
+
+/// Each thread of a running process takes a descriptor for each event, and for sampling one on each CPU.
+const MAX_PERF_THREADS: usize = 128;
+
+pub struct Recorder<'w> {
+    pub sources: Sources,
+    pub sink: Sink<'w>,
+    machine: Machine,
+    pub workload: Workload,
+    counters: SoftCounters,
+    pub hardware: Counters<std::fs::File>,
+    pub health: Health,
+    pub mmio: Mmio,
+    cgroups: Cgroups,
+    caches: Caches,
+    network: Network,
+    connections: Connections,
+    neighbours: Neighbours,
+    pub probes: Probes,
+    progress: Option<Progress>,
+    pub start: Instant,
+    pub sampled_at: Duration,
+}
+
+impl<'w> Recorder<'w> {
+    pub fn new(plan: &Plan, mut sink: Sink<'w>) -> Result<Self, RecordError> {
+        let (target, sources) = (&plan.target, Sources::under(Path::new("/")));
+        let (machine, cgroups) =
+            (Machine::describe(&sources, &mut sink.facts), Cgroups::new(&sources));
+        let (roots, pids, name) = match target {
+            Target::Machine => (Roots::Everything, Vec::new(), None),
+            Target::Process(pid) => {
+                let (task, _) =
+                    sources.proc.identify(*pid).ok_or(RecordError::NoProcess { pid: *pid })?;
+                (
+                    Roots::Adopted,
+                    sources.proc.with_descendants(task.pid),
+                    Some(format!("process {pid}")),
+                )
+            }
+            Target::Cgroup(path) => {
+                let folder =
+                    cgroups.folder(path).ok_or(RecordError::NoCgroup { path: path.clone() })?;
+                (
+                    Roots::Cgroup(folder.clone()),
+                    cgroup::members(&folder),
+                    Some(format!("cgroup {}", path.display())),
+                )
+            }
+            Target::Command { words, .. } => {
+                (Roots::Adopted, Vec::new(), Some(command_line(words)))
+            }
+        };
+        sink.facts.text(&EntityKey::experiment(), "command", name.as_deref());
+        let since_1970 = SystemTime::UNIX_EPOCH.elapsed().ok().map(|time| time.as_secs_f64());
+        sink.facts.number(&EntityKey::experiment(), "started", since_1970);
+        let mut scopes: Vec<Scope> =
+            pids.iter().flat_map(|&pid| sources.proc.threads(pid)).map(Scope::Thread).collect();
+        if scopes.len() > MAX_PERF_THREADS {
+            scopes.clear();
+        }
+        scopes.extend(matches!(target, Target::Command { .. }).then_some(Scope::NextCommand));
+        let mut probes = Probes::new(&plan.probes, plan.budget).map_err(RecordError::Probe)?;
+        probes.attach(&pids, &sources);
+        if let Some(why) = probes.failures().next().filter(|_| !pids.is_empty()) {
+            return Err(RecordError::Probe(why));
+        }
+        let mut workload =
+            Workload::new(roots, plan.stacks.then_some(&scopes), &sources, &mut sink);
+        pids.into_iter().for_each(|pid| workload.adopt(pid, &sources, &mut sink, Duration::ZERO));
+
+        let (platform, sets) = plan.tables.of(&settings::cpu_id(&sources.root));
+        let (platform, cpus) = (
+            platform.unwrap_or_default(),
+            Vec::from_iter(sources.proc.cpu_ticks().into_iter().map(|(cpu, _)| cpu)),
+        );
+        let mut mmio = Mmio::open(&platform, &cpus, &sources);
+        if plan.doorbells {
+            mmio.watch_doorbells(&cpus, &sources).map_err(RecordError::Doorbells)?;
+        }
+        let threads: Vec<(Scope, Option<u32>)> = match target {
+            Target::Machine => cpus.iter().map(|&cpu| (Scope::Machine, Some(cpu))).collect(),
+            _ => scopes.iter().map(|&scope| (scope, None)).collect(),
+        };
+        let hardware = Counters::open(
+            &mut Linux,
+            counters::Plan::new(&sets, &platform, &sources, &mut sink.facts),
+            &threads,
+        );
+        for set in sets.iter().filter(|set| set.is_asked_for) {
+            let silent = hardware
+                .obstacles
+                .get(&set.gives)
+                .filter(|why| matches!(why, Obstacle::NoPmu(_) | Obstacle::Refused));
+            sink.facts.notes.extend(silent.map(|_| {
+                format!("Not counted: {}. `xio doctor --event ...` says why.", set.gives)
+            }));
+        }
+        Ok(Self {
+            hardware,
+            mmio,
+            health: Health::new(
+                machine.disks.iter().cloned().collect(),
+                &platform,
+                &sources,
+                &mut sink.facts,
+            ),
+            caches: Caches::new(plan.cache_groups, &sources, &mut sink)
+                .map_err(RecordError::Resctrl)?,
+            network: Network::describe(&sources, &mut sink.facts),
+            counters: SoftCounters::open(&scopes),
+            connections: Connections::default(),
+            neighbours: Neighbours::default(),
+            progress: plan.progress.clone().map(Progress::new),
+            probes,
+            start: Instant::now(),
+            sampled_at: Duration::ZERO,
+            sources,
+            sink,
+            machine,
+            workload,
+            cgroups,
+        })
+    }
+
+    pub fn look(&mut self, now: Duration) {
+        self.workload.look(&self.sources, &mut self.sink, now);
+        self.probes.drain();
+    }
+
+    pub fn sample(&mut self, now: Duration) {
+        let Self { sources, sink, workload, .. } = self;
+        let interval = now - std::mem::replace(&mut self.sampled_at, now);
+        self.machine.sample(sources, sink, interval);
+        self.network.sample(sources, sink);
+        self.counters.sample(sink);
+        self.hardware.sample(sink, interval);
+        self.health.sample(now, sources, &mut sink.facts);
+        self.mmio.sample(&workload.files.held, sources, sink);
+        workload.sample(sources, sink, now, interval);
+        let pids = workload.active_pids();
+        workload.files.survey(&pids, pids.len() == workload.len(), sources, &mut sink.facts);
+        self.caches.sample(&pids, sources, sink, interval);
+        self.probes.sample(&pids, sources, sink, interval);
+        self.progress.iter_mut().for_each(|progress| progress.sample(sink));
+        // A command starts in the recorder's own groups.
+        let in_groups =
+            if workload.is_empty() && now.is_zero() { vec![std::process::id()] } else { pids };
+        self.cgroups.sample(&in_groups, &workload.files.disks, sources, sink);
+        self.connections.sample(workload, sources, sink);
+        self.neighbours.sample(workload, sources, sink, interval);
+        sink.row(&workload::entity()).total("recorder_time", own_time().as_micros() as u64, 1e-6);
+    }
+
+    pub fn end_sample(&mut self) -> io::Result<()> {
+        self.sink.end_sample(self.sampled_at)?;
+        self.workload.write_stacks(&mut self.sink)
+    }
+
+    /// Leaves the last sample open. Returns whether it reaches the command's end.
+    pub fn sample_until_done(
+        &mut self,
+        plan: &Plan,
+        events: &Events,
+        mut running: Option<&mut Running>,
+    ) -> io::Result<bool> {
+        let (mut pace, end) = (Pace::new(plan.interval), plan.duration.unwrap_or(Duration::MAX));
+        loop {
+            let now = self.start.elapsed();
+            let due = pace.next_look(now).min(pace.next_sample).min(end);
+            let stop = events.wait(due.saturating_sub(now)).is_some_and(|event| {
+                running.as_mut().map_or(matches!(event, Event::Interrupt { .. }), |running| {
+                    running.handle(event)
+                })
+            });
+            let now = self.start.elapsed();
+            if !stop && now < pace.next_sample.min(end) {
+                self.look(now);
+                continue;
+            }
+            // The command is sampled once more before it is reaped, while its counters are still there.
+            let exited = running.as_ref().is_some_and(|running| running.has_exited());
+            self.sample(now);
+            if stop
+                || exited
+                || now >= end
+                || (matches!(plan.target, Target::Process(_)) && self.workload.is_empty())
+            {
+                return Ok(exited);
+            }
+            self.end_sample()?;
+            pace.sampled(now);
+        }
+    }
+}

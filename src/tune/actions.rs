@@ -101,10 +101,13 @@ impl Machine<'_> {
                 SocketOption::SendBuffer,
                 State::Buffer { bytes: whole()? & !1, locked: true },
             ),
-            Action::ReceiveBuffer => socket(
-                SocketOption::ReceiveBuffer,
-                State::Buffer { bytes: whole()? & !1, locked: true },
-            ),
+            Action::ReceiveBuffer => {
+                let buffer = socket(
+                    SocketOption::ReceiveBuffer,
+                    State::Buffer { bytes: whole()? & !1, locked: true },
+                )?;
+                Ok([buffer, socket(SocketOption::WindowClamp, State::Number(whole()?))?].concat())
+            }
             Action::FileReadAhead => {
                 let process = process()?;
                 let task = TaskId { pid: process.id, tid: process.id };

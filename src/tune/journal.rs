@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::TuneError;
 use super::actions::Change;
-use super::setting::{Setting, State};
+use super::setting::{Setting, SocketOption, State};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -164,8 +164,15 @@ impl Entry {
         if self.boot != boot() && !matches!(self.setting, Setting::File { lasts: true, .. }) {
             return Ok(Fate::Gone);
         }
+        // The kernel moves this one itself.
+        let drifts =
+            matches!(self.setting, Setting::Socket { option: SocketOption::WindowClamp, .. });
         let is_ours = |now: &State| {
-            self.made.as_ref().map_or_else(|| now.may_follow(&self.wanted), |made| made == now)
+            drifts
+                || self
+                    .made
+                    .as_ref()
+                    .map_or_else(|| now.may_follow(&self.wanted), |made| made == now)
         };
         for heir in
             self.setting.heirs().iter().filter(|heir| heir.read().is_ok_and(|now| is_ours(&now)))

@@ -101,6 +101,14 @@ fn set(socket: &OwnedFd, level: c_int, name: c_int, value: c_int) -> io::Result<
     if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
+fn of_tcp(option: SocketOption) -> Option<c_int> {
+    match option {
+        SocketOption::NoDelay => Some(libc::TCP_NODELAY),
+        SocketOption::WindowClamp => Some(libc::TCP_WINDOW_CLAMP),
+        SocketOption::SendBuffer | SocketOption::ReceiveBuffer => None,
+    }
+}
+
 /// Its option, the one that lets root pass the system's ceiling, and its lock.
 fn buffer(option: SocketOption) -> (c_int, c_int, c_int) {
     if option == SocketOption::SendBuffer {
@@ -111,8 +119,8 @@ fn buffer(option: SocketOption) -> (c_int, c_int, c_int) {
 }
 
 pub fn socket_option(socket: &OwnedFd, option: SocketOption) -> io::Result<State> {
-    if option == SocketOption::NoDelay {
-        return Ok(State::Number((get(socket, libc::IPPROTO_TCP, libc::TCP_NODELAY)? != 0).into()));
+    if let Some(name) = of_tcp(option) {
+        return Ok(State::Number(get(socket, libc::IPPROTO_TCP, name)?.unsigned_abs()));
     }
     let (name, _, lock) = buffer(option);
     let locks = get(socket, libc::SOL_SOCKET, SO_BUF_LOCK)
@@ -124,13 +132,12 @@ pub fn socket_option(socket: &OwnedFd, option: SocketOption) -> io::Result<State
 }
 
 pub fn set_socket_option(socket: &OwnedFd, option: SocketOption, state: &State) -> io::Result<()> {
-    let &State::Buffer { bytes, locked } = state else {
-        return set(
-            socket,
-            libc::IPPROTO_TCP,
-            libc::TCP_NODELAY,
-            (*state != State::Number(0)).into(),
-        );
+    let (bytes, locked) = match (state, of_tcp(option)) {
+        (State::Number(value), Some(name)) => {
+            return set(socket, libc::IPPROTO_TCP, name, value.cast_signed());
+        }
+        (&State::Buffer { bytes, locked }, None) => (bytes, locked),
+        _ => return Err(ErrorKind::InvalidData.into()),
     };
     // The kernel doubles what it is given, and locks it.
     let ((name, forced, lock), half) = (buffer(option), (bytes / 2).cast_signed());

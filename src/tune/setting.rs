@@ -51,6 +51,8 @@ pub enum SocketOption {
     NoDelay,
     SendBuffer,
     ReceiveBuffer,
+    /// A small buffer fixes this when the connection opens, and it would outlast a larger one.
+    WindowClamp,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -187,6 +189,7 @@ impl fmt::Display for Setting {
                     SocketOption::NoDelay => "TCP_NODELAY",
                     SocketOption::SendBuffer => "SO_SNDBUF",
                     SocketOption::ReceiveBuffer => "SO_RCVBUF",
+                    SocketOption::WindowClamp => "TCP_WINDOW_CLAMP",
                 };
                 write!(f, "{name} on socket {inode} of process {}", process.id)
             }

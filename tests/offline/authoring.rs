@@ -163,3 +163,37 @@ fn slips_that_would_give_a_wrong_answer_are_errors() {
             .says(words);
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_technique_names_an_action_from_the_closed_list() {
+    for (clauses, error) in [
+        ("action: reboot;", "the actions are tcp_nodelay"),
+        ("action: \"rm -rf /\";", "this is not an action"),
+        ("action: tcp_nodelay;", "Connection"),
+        ("action: disk_read_ahead; value: 2 s;", "a size"),
+        ("action: disk_read_ahead;", "has no value"),
+    ] {
+        let folder = Folder::with(&[(
+            "a.asl",
+            &format!("technique t (Disk d) {{ condition: true; {clauses} }}"),
+        )]);
+        folder.xio("rules check a.asl").exits(2).says(error);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_plan_says_which_consent_each_technique_needs() {
+    let recordings = crate::support::project().join("tests/scoreboard/recordings");
+    let plan =
+        |name: &str| crate::support::xio(&recordings, &format!("tune {name}.root.xio.gz")).exits(0);
+    plan("nagle-strong").says("PLANNED Turn off Nagle's algorithm");
+    plan("gzip").says("No technique applies");
+    let csv = "entity,metric,value,unit\nrun,duration,10,s\nhost,cpu_interrupts,45,%\ncpu:0,node,0,\ncpu:1,node,0,\ncpu:0,busiest_interrupt,37 (eth0),
+cpu:0,interrupt_time,9,s\ncpu:0,idle_time,0,s\ncpu:0,iowait_time,0,s\ncpu:1,interrupt_time,0,s\ncpu:1,idle_time,9,s\ncpu:1,iowait_time,0,s\n";
+    Folder::with(&[("a.csv", csv)])
+        .xio("tune a.csv")
+        .says("from CPU 0 to CPU 1")
+        .says("It needs --system");
+}

@@ -29,10 +29,12 @@ mod gate;
 mod import;
 mod lang;
 mod model;
+mod prometheus;
 #[cfg(target_os = "linux")]
 mod record;
 mod report;
 mod store;
+mod trace;
 #[cfg(target_os = "linux")]
 mod tune;
 #[cfg(target_os = "linux")]

@@ -31,6 +31,9 @@ entity Experiment {
   /// What `--max-regression` compares where no benchmark reports a rate.
   derived time_taken: s = if known(recorded_time) then (if finished then duration else unknown)
     else duration ?? max_known(p.duration where p in Process);
+  /// Its place in an MPI or Slurm job, and that job's size.
+  fact rank: count;
+  fact ranks: count;
   /// When the recording began, from 1970.
   fact started: s;
   /// How long xio recorded for.

@@ -1,10 +1,11 @@
 //! What a diagnosis is given.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Error;
+use super::roster::{Member, roster};
 use super::sources::{Progress, Sources};
 use crate::assemble::Setting;
 use crate::engine::Timing;
@@ -20,6 +21,9 @@ pub struct Inputs {
     pub(super) baselines: Vec<Vec<Vec<Capture>>>,
     pub(super) timing: Timing,
     pub(super) redacted: bool,
+    /// Hosts that are read only when they are diagnosed.
+    pub(super) members: Vec<Member>,
+    pub(crate) history: Option<crate::prometheus::History>,
 }
 
 impl Inputs {
@@ -28,9 +32,31 @@ impl Inputs {
         Self::default()
     }
 
-    /// Adds a file, or every file under a folder. In a folder, one of no known format is skipped with a note.
+    /// Adds a file, or every file under a folder. In a folder, one of no known format is skipped with a note,
+    /// and recordings of several hosts are diagnosed as a fleet.
     pub fn add_path(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
-        self.sources.add_path(path.as_ref())
+        self.add_paths(&[path.as_ref().into()])
+    }
+
+    /// Recordings of several hosts or ranks among them are a fleet.
+    pub(crate) fn add_paths(&mut self, paths: &[PathBuf]) -> Result<(), Error> {
+        let Some((members, others)) = roster(paths)? else { return self.add_host(paths) };
+        self.members.extend(members);
+        for path in others {
+            match self.sources.add_path(&path) {
+                Err(error) if !paths.contains(&path) => self.sources.note(format!(
+                    "Left out: {}.",
+                    error.to_string().lines().next().unwrap_or_default()
+                )),
+                added => added?,
+            }
+        }
+        Ok(())
+    }
+
+    /// They are all taken to be of one host.
+    pub(crate) fn add_host(&mut self, paths: &[PathBuf]) -> Result<(), Error> {
+        paths.iter().try_for_each(|path| self.sources.add_path(path))
     }
 
     /// Adds a file's contents. Reports and errors call it `name`.

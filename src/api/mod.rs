@@ -1,9 +1,11 @@
 //! The library's face: files in, a report out. It joins the stages and does their I/O.
 
 mod error;
+mod fleet;
 mod folder;
 mod inputs;
 mod redaction;
+mod roster;
 pub(crate) mod rule_files;
 mod rules;
 mod sources;
@@ -14,9 +16,9 @@ pub(crate) use redaction::redact_recording;
 pub(crate) use rules::Extras;
 pub use rules::Rules;
 
-use crate::engine::{self, Data, Timing};
+use crate::engine::{self, Data, Overrides, Timing};
 use crate::import::ParseError;
-use crate::model::{Redactor, Run, Span, significant};
+use crate::model::{Capture, Redactor, Run, Span, significant};
 use crate::report::{Colour, Detail, Report};
 
 const OWN_RESULTS: [&str; 2] = ["iops", "bandwidth"];
@@ -41,10 +43,36 @@ impl Report {
 
 /// The inputs as Runs, and the settings that are for constants.
 pub(crate) fn prepare(rules: &Rules, inputs: &Inputs) -> Result<Data, Error> {
-    let (overrides, facts) = rules.split_settings(&inputs.settings)?;
-    let mut runs =
-        crate::assemble::assemble(&rules.program.vocabulary, &inputs.sources.runs, &facts)?;
-    runs.iter_mut().try_for_each(|run| fit(inputs.timing, run))?;
+    let listed =
+        inputs.history.as_ref().map(|history| fleet::instances(rules, history)).transpose()?;
+    let (members, facts) =
+        (listed.as_ref().unwrap_or(&inputs.members), rules.split_settings(&inputs.settings)?.1);
+    let with = |more: Vec<Vec<Capture>>| [&inputs.sources.runs[..], &more].concat();
+    let ((mut runs, overrides), hosts) = match &members[..] {
+        [] => (runs_of(rules, inputs, &inputs.sources.runs)?, Vec::new()),
+        [only] => {
+            (runs_of(rules, inputs, &with(fleet::read(rules, inputs, only)?.runs))?, Vec::new())
+        }
+        _ if !inputs.baselines.is_empty() => {
+            return Err(Error::input(
+                "--baseline",
+                ParseError::new(
+                    "many hosts cannot be judged against a baseline",
+                    "give one host's recording",
+                ),
+            ));
+        }
+        _ => {
+            // Facts and times are for each host.
+            let (hosts, capture) = fleet::survey(rules, inputs, members)?;
+            let runs = crate::assemble::assemble(
+                &rules.program.vocabulary,
+                &with(vec![vec![capture]]),
+                &[],
+            )?;
+            ((runs, rules.split_settings(&inputs.settings)?.0), hosts)
+        }
+    };
     // What is known of the hardware holds for the baseline too, where it fits. This run's own result does not.
     let lasting: Vec<_> = facts
         .iter()
@@ -62,7 +90,19 @@ pub(crate) fn prepare(rules: &Rules, inputs: &Inputs) -> Result<Data, Error> {
     if inputs.redacted {
         redact(rules, runs.iter_mut().chain(&mut baselines));
     }
-    Ok(Data { runs, baselines, overrides, timing: inputs.timing })
+    let timing = if hosts.is_empty() { inputs.timing } else { Timing::default() };
+    Ok(Data { runs, baselines, hosts, overrides, timing })
+}
+
+fn runs_of(
+    rules: &Rules,
+    inputs: &Inputs,
+    sources: &[Vec<Capture>],
+) -> Result<(Vec<Run>, Overrides), Error> {
+    let (overrides, facts) = rules.split_settings(&inputs.settings)?;
+    let mut runs = crate::assemble::assemble(&rules.program.vocabulary, sources, &facts)?;
+    runs.iter_mut().try_for_each(|run| fit(inputs.timing, run))?;
+    Ok((runs, overrides))
 }
 
 /// One host or path gets one stand-in in all of them.

@@ -95,7 +95,7 @@ impl Sources {
         }
     }
 
-    fn note(&mut self, note: String) {
+    pub fn note(&mut self, note: String) {
         self.runs.push(vec![Capture { notes: vec![note], ..Capture::default() }]);
     }
 
@@ -125,6 +125,12 @@ impl Sources {
     ) -> Result<Unread, ParseError> {
         let (is_recording, is_utf16) =
             (store::is_recording(pieces.peek()), import::is_utf16(pieces.peek()));
+        if pieces.peek().get(2..7) == Some(b"OTF2\0") {
+            return Ok(Some(ParseError::new(
+                "this is the anchor of an OTF2 trace",
+                "give its listing: otf2-print TRACE.otf2 | xio diagnose -",
+            )));
+        }
         // Text may end in the zeros that a crash leaves.
         if !is_recording
             && !is_utf16

@@ -3,6 +3,7 @@
 mod clocks;
 mod events;
 mod join;
+mod labelled;
 mod logs;
 mod names;
 mod network;
@@ -39,7 +40,9 @@ pub fn assemble(
     sources: &[Vec<Capture>],
     settings: &[Setting],
 ) -> Result<Vec<Run>, AssembleError> {
-    let borrowed = sources.iter().map(|runs| runs.iter().map(Cow::Borrowed).collect()).collect();
+    let mut borrowed: Vec<Vec<Source<'_>>> =
+        sources.iter().map(|runs| runs.iter().map(Cow::Borrowed).collect()).collect();
+    labelled::translate(vocabulary, &mut borrowed)?;
     let sources = logs::add_up(snapshots::difference(names::match_interfaces(borrowed))?);
     let build = |mut captures: Vec<Source<'_>>| {
         let mut builder = Builder { vocabulary, run: Run::new(vocabulary) };

@@ -31,7 +31,7 @@ pub struct Arguments {
 
 #[cfg(target_os = "linux")]
 pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
-    use super::{figures, options, print, tell};
+    use super::{figures, print, tell};
     use crate::calibrate::{Calibration, Target};
     use crate::report::{Samples, metrics_csv, metrics_json, pages::CALIBRATION, printable};
 
@@ -93,7 +93,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
         Listing::Json => metrics_json(&rows, &notes, Samples::LeftOut),
     })?;
     if let Some(path) = &arguments.output {
-        options::write_file(path, &format!("{TITLE}\n{}", metrics_csv(&rows, &links)))?;
+        super::outputs::write_file(path, &format!("{TITLE}\n{}", metrics_csv(&rows, &links)))?;
         tell(&format!("Saved {}.", printable(&path.display().to_string())));
     }
     Ok(Status::Done)

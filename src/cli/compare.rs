@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::options::{Format, RuleOptions, write_file};
-use super::outputs::output_format;
+use super::options::{Format, RuleOptions};
+use super::outputs::{output_format, write_file};
 use super::{Failure, Status, print};
 use crate::api::{self, Extras};
 use crate::engine::{self, compare::compare};
@@ -89,7 +89,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
             .chain(&arguments.set)
             .chain(own)
             .try_for_each(|setting| inputs.set(setting))?;
-        paths.iter().try_for_each(|path| inputs.add_path(path))?;
+        inputs.add_host(paths)?;
         inputs.separate_runs();
         api::prepare(&rules, &inputs)
     };

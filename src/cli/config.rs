@@ -107,8 +107,9 @@ impl Config {
             ("set", _) => self.set = texts()?,
             ("format", _) => {
                 self.format = Some(parsed(value, |text| {
-                    Format::from_str(text, true)
-                        .map_err(|_| "expected text, json, junit, sarif, markdown or html".into())
+                    Format::from_str(text, true).map_err(|_| {
+                        "expected text, json, junit, sarif, markdown, html or prometheus".into()
+                    })
                 })?)
             }
             ("output", _) => self.output = paths()?,

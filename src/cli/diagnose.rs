@@ -11,8 +11,8 @@ use jiff::{Timestamp, tz::TimeZone};
 
 use super::gate::GateOptions;
 use super::live::LiveOptions;
-use super::options::{Format, InputOptions, RuleOptions, flags_or, time, write_file};
-use super::outputs::output_format;
+use super::options::{Format, InputOptions, RuleOptions, flags_or, time};
+use super::outputs::{output_format, write_file};
 use super::{Failure, Status, print, tell};
 use crate::api::{self, Extras, rule_files::CONFIG_NAME};
 use crate::engine::{self, Depth};
@@ -26,6 +26,7 @@ Examples:
   xio diagnose fio.json lspci.txt pcm-pcie.txt --set rated_iops=460k
   xio diagnose --pid 4242 --duration 10s      a program that is already running
   xio diagnose run.xio --redact -o report.html    a page to send to someone
+  xio diagnose --prometheus http://localhost:9090 --from 1h
   xio diagnose run.xio --fail-on high --allow limits --output junit.xml
   xio diagnose run.xio --baseline good/ --max-regression 10%";
 
@@ -40,7 +41,7 @@ pub struct Arguments {
     /// What goes to standard output [default: text]
     #[arg(long, value_enum)]
     format: Option<Format>,
-    /// Also write a report, as .html, .txt, .json, .xml (JUnit), .sarif or .md; repeatable
+    /// Also write a report, as .html, .txt, .json, .xml (JUnit), .sarif, .md or .prom; repeatable
     #[arg(long, short, value_name = "FILE")]
     output: Vec<PathBuf>,
     /// Add the evidence, the limits and every check
@@ -59,6 +60,12 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     // Whatever can be refused is refused before a long benchmark is run.
+    if arguments.inputs.history.prometheus.is_some() && arguments.live.names_a_target() {
+        return Err(Failure::usage(
+            "--prometheus reads the past, so it measures nothing",
+            "give --from and --to",
+        ));
+    }
     let config = arguments.rules.config()?;
     let (baselines, expectations) =
         (arguments.inputs.baselines(&config), arguments.gate.expectations(&config));
@@ -87,7 +94,9 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     let (live, format) =
         (&arguments.live, arguments.format.or(config.format).unwrap_or(Format::Text));
     let diagnose = |inputs: &Inputs| judged(&rules, inputs, &policy, &expectations);
-    let (report, status) = if arguments.inputs.paths.is_empty() || live.names_a_target() {
+    let (report, status) = if (arguments.inputs.paths.is_empty() && inputs.history.is_none())
+        || live.names_a_target()
+    {
         rules.check_settings(&inputs)?;
         let mut recording = Vec::new();
         let status = live.record(&mut recording, format)?;
@@ -118,6 +127,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
         }
         Format::Markdown => report.markdown(&rules.pages),
         Format::Html => report.html(),
+        Format::Prometheus => report.prometheus(Timestamp::now().as_second()),
     };
     let colour = if AutoStream::choice(&io::stdout()) == ColorChoice::Never {
         Colour::Never

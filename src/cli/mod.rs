@@ -9,6 +9,7 @@ mod eval;
 mod explain;
 mod figures;
 mod gate;
+mod history;
 mod live;
 mod manual;
 mod metrics;

@@ -1,7 +1,7 @@
 //! The options that several commands share, and their values.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -25,6 +25,8 @@ pub enum Format {
     #[value(alias = "md")]
     Markdown,
     Html,
+    #[value(alias = "prom")]
+    Prometheus,
 }
 
 /// Of anything else.
@@ -85,12 +87,21 @@ pub struct InputOptions {
     /// An earlier run to judge this one against: a file or a folder; repeatable
     #[arg(long, value_name = "INPUT")]
     baseline: Vec<PathBuf>,
-    /// Judge the run from this time on
-    #[arg(long, value_name = "TIME", value_parser = moment)]
-    from: Option<Duration>,
+    /// Judge the run from this time on; with --prometheus, a date or how long ago
+    #[arg(long, value_name = "TIME", value_parser = date_or_moment)]
+    from: Option<Moment>,
     /// Judge the run up to this time
-    #[arg(long, value_name = "TIME", value_parser = time)]
-    to: Option<Duration>,
+    #[arg(long, value_name = "TIME", value_parser = date_or_moment)]
+    to: Option<Moment>,
+    #[command(flatten)]
+    pub history: super::history::HistoryOptions,
+}
+
+#[derive(Clone, Copy)]
+pub enum Moment {
+    Offset(Duration),
+    /// In seconds from 1970.
+    Date(f64),
 }
 
 /// The flags' list if there is one, else the configuration's.
@@ -109,15 +120,25 @@ impl InputOptions {
         if io::stderr().is_terminal() {
             inputs.report_progress(show_progress);
         }
-        inputs.select(self.from, self.to);
-        for (index, path) in self.paths.iter().enumerate() {
-            if self.paths[..index].contains(path) {
-                continue;
-            } else if path.as_os_str() == "-" {
+        let offset = |moment: Option<Moment>| match moment {
+            Some(Moment::Date(_)) => Err(Failure::usage(
+                "--from and --to take a date only with --prometheus",
+                "give a time from the start of the run, such as 30s",
+            )),
+            Some(Moment::Offset(time)) => Ok(Some(time)),
+            None => Ok(None),
+        };
+        match &self.history.prometheus {
+            Some(url) => inputs.history = Some(self.history.history(url, self.from, self.to)?),
+            None => inputs.select(offset(self.from)?, offset(self.to)?),
+        }
+        let paths: Vec<PathBuf> =
+            self.paths.iter().cloned().collect::<indexmap::IndexSet<_>>().into_iter().collect();
+        for (index, paths) in paths.split(|path| path.as_os_str() == "-").enumerate() {
+            if index > 0 {
                 inputs.add_stream("standard input", io::stdin().lock())?;
-            } else {
-                inputs.add_path(path)?;
             }
+            inputs.add_paths(paths)?;
         }
         self.baselines(config).iter().try_for_each(|path| inputs.add_baseline(path))?;
         Ok(inputs)
@@ -165,15 +186,6 @@ pub fn require_rule(program: &Program, id: &str, tags: bool) -> Result<(), Failu
         .map_or(Ok(()), |help| Err(Failure::usage(format!("no rule is called `{id}`"), help)))
 }
 
-pub fn write_file(path: &Path, text: &str) -> Result<(), Failure> {
-    std::fs::write(path, text).map_err(|error| {
-        Failure::usage(
-            format!("cannot write {}: {error}", path.display()),
-            "choose another --output",
-        )
-    })
-}
-
 pub fn level(text: &str) -> Result<Level, String> {
     Level::ALL
         .into_iter()
@@ -190,6 +202,18 @@ pub fn share(text: &str) -> Result<f64, String> {
         .map(|share| share.value)
         .filter(|&share| share >= 0.0)
         .ok_or_else(|| "expected a share, such as 10%".into())
+}
+
+/// Also `now`, `now-1h`, RFC 3339, and seconds from 1970.
+fn date_or_moment(text: &str) -> Result<Moment, String> {
+    let date = text.parse::<jiff::Timestamp>().ok().map(|date| date.as_millisecond() as f64 / 1e3);
+    match (date.or(text.parse().ok().filter(|seconds| (1e8..1e11).contains(seconds))), text) {
+        (Some(seconds), _) => Ok(Moment::Date(seconds)),
+        (_, "now") => Ok(Moment::Offset(Duration::ZERO)),
+        _ => moment(text.trim_start_matches("now-"))
+            .map(Moment::Offset)
+            .map_err(|help| help + ", or a date such as 2026-01-31T09:00:00Z"),
+    }
 }
 
 /// A bare number is seconds.

@@ -15,12 +15,13 @@ const EXAMPLES: &str = "\
 Examples:
   xio record -o run.xio -- fio job.fio
   xio record -o idle.xio --duration 5min --interval 5s
+  mpirun xio record -o 'runs/{host}-{rank}.xio' -- ./app
   xio diagnose run.xio";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// The recording to make; it must not exist yet
+    /// The recording to make; it must not exist yet. {host} and {rank} are filled in
     #[arg(long, short, value_name = "FILE")]
     output: PathBuf,
     /// Leave out host names, addresses, paths and command lines; the file is then written at the end
@@ -31,7 +32,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
-    let path = &arguments.output;
+    let path = &filled(&arguments.output)?;
     let mut file = create(path)?;
     let mut record = || {
         if !arguments.redact {
@@ -64,4 +65,30 @@ pub fn create(path: &Path) -> Result<File, Failure> {
             "choose another --output",
         ),
     })
+}
+
+/// Makes the folder too, since every host of a job needs it. Without a launcher, the rank is 0.
+#[cfg(target_os = "linux")]
+fn filled(path: &Path) -> Result<PathBuf, Failure> {
+    let Some(pattern) =
+        path.to_str().filter(|text| text.contains("{host}") || text.contains("{rank}"))
+    else {
+        return Ok(path.into());
+    };
+    let host = rustix::system::uname().nodename().to_string_lossy().replace('/', "_");
+    let rank = crate::record::Place::find().rank.unwrap_or(0).to_string();
+    let path = PathBuf::from(pattern.replace("{rank}", &rank).replace("{host}", &host));
+    let made = path.parent().map_or(Ok(()), fs::create_dir_all);
+    made.map_err(|error| {
+        Failure::usage(
+            format!("cannot create {}: {error}", path.display()),
+            "choose another --output",
+        )
+    })
+    .map(|()| path)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn filled(path: &Path) -> Result<PathBuf, Failure> {
+    Ok(path.into())
 }

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, IsTerminal, Seek, Write};
 use std::os::fd::AsFd;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
@@ -11,7 +12,8 @@ use rustix::process::Signal;
 use serde::Serialize;
 
 use super::live::LiveOptions;
-use super::options::{Listing, RuleOptions, time};
+use super::options::{Format, Listing, RuleOptions, time};
+use super::outputs::{output_format, write_file};
 use super::screen::{Key, Screen};
 use super::{Failure, Status, tell};
 use crate::api::Extras;
@@ -41,6 +43,9 @@ pub struct Arguments {
     /// A live view, or JSON lines [default: the first on a terminal, else the second]
     #[arg(long, value_enum)]
     format: Option<Listing>,
+    /// Keep the open findings in this .prom file, for Prometheus
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
     /// A fact or a constant, as in diagnose
     #[arg(long, value_name = "[ENTITY.]NAME=VALUE")]
     set: Vec<String>,
@@ -91,6 +96,14 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     let rules = arguments.rules.load(&config, Extras::default())?;
     config.set.iter().chain(&arguments.set).try_for_each(|setting| inputs.set(setting))?;
     rules.check_settings(&inputs)?;
+    if let Some(path) = &arguments.output
+        && output_format(path, &[])? != Format::Prometheus
+    {
+        return Err(Failure::usage(
+            format!("--output {}: watch writes only metrics", path.display()),
+            "end it in .prom",
+        ));
+    }
     let on_screen =
         arguments.format.map_or(io::stdout().is_terminal(), |format| format == Listing::Text);
     if on_screen && !io::stdout().is_terminal() {
@@ -122,6 +135,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     let end = watcher.watch(plan, &events);
     let closed = watcher.view.board.close_all(watcher.start.elapsed().as_secs_f64());
     watcher.announce(&closed);
+    let end = end.and_then(|end| watcher.export().map(|()| end));
     drop(watcher);
 
     let Some(launched) = launched else { return end.map(|_| Status::Done) };
@@ -212,7 +226,20 @@ impl Watcher<'_> {
         self.view.time = self.start.elapsed().as_secs_f64();
         let transitions = self.view.board.update(&report.findings, self.view.time);
         self.view.report = Some(report);
+        self.export()?;
         Ok(self.announce(&transitions))
+    }
+
+    fn export(&mut self) -> Result<(), Failure> {
+        let Some((path, report)) = self.arguments.output.as_ref().zip(self.view.report.as_mut())
+        else {
+            return Ok(());
+        };
+        report.findings = (1..)
+            .zip(&self.view.board.open)
+            .map(|(id, entry)| crate::Finding { id, ..entry.finding.clone() })
+            .collect();
+        write_file(path, &report.prometheus(jiff::Timestamp::now().as_second())?)
     }
 
     fn announce(&self, transitions: &[Transition]) -> bool {

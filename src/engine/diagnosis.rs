@@ -7,6 +7,8 @@ use crate::model::{EntityKey, Quantity, Span};
 #[derive(Debug, Default)]
 pub struct Diagnosis {
     pub runs: usize,
+    /// How many, for a fleet.
+    pub hosts: Option<usize>,
     /// What was measured, an entity a line.
     pub summaries: Vec<(Subject, Prose)>,
     pub notes: Vec<String>,
@@ -48,7 +50,7 @@ pub struct Subject {
     pub entity: EntityKey,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Finding {
     pub rule: String,
     pub subject: Subject,
@@ -73,10 +75,12 @@ pub struct Finding {
     pub trend: Option<Trend>,
     pub sites: Vec<Site>,
     pub change: Option<Change>,
+    /// In a fleet, those that have it.
+    pub hosts: Vec<String>,
 }
 
 /// A function of the measured program.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Site {
     pub function: String,
     pub module: String,
@@ -88,7 +92,7 @@ pub struct Site {
     pub stack: Vec<String>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Sizing {
     Sized,
     /// The rule says what would size it.
@@ -97,7 +101,7 @@ pub enum Sizing {
     Missing(Vec<String>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Evidence {
     /// `None` for a value that the rule computed.
     pub entity: Option<EntityKey>,
@@ -114,7 +118,7 @@ pub struct Passed {
     pub subjects: Vec<Subject>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct NotChecked {
     pub rule: String,
     pub subjects: Vec<Subject>,

@@ -149,6 +149,7 @@ fn finding(dated: &Dated<'_, '_>, subject: Subject, explains: Vec<usize>) -> Fin
             spans,
         ),
         change: None,
+        hosts: Vec::new(),
         subject,
         explains,
     }

@@ -9,6 +9,7 @@ mod eval;
 mod explain;
 pub mod figures;
 mod findings;
+pub mod fleet;
 mod limits;
 mod metrics;
 mod outcome;
@@ -60,6 +61,8 @@ impl Default for Timing {
 pub struct Data {
     pub runs: Vec<Run>,
     pub baselines: Vec<Run>,
+    /// Of a fleet, whose one run holds its members.
+    pub hosts: Vec<fleet::Digest>,
     pub overrides: Overrides,
     pub timing: Timing,
 }
@@ -84,7 +87,7 @@ impl Data {
 }
 
 /// Checks every property on every subject of every run.
-pub fn diagnose(program: &Program, data: &Data) -> Result<Diagnosis, TooCostly> {
+fn judge(program: &Program, data: &Data) -> Result<Diagnosis, TooCostly> {
     let mut diagnosis =
         Diagnosis { runs: data.runs.len(), notes: notes(&data.runs), ..Diagnosis::default() };
     data.each_run(program, |evaluator, index| {
@@ -93,6 +96,15 @@ pub fn diagnose(program: &Program, data: &Data) -> Result<Diagnosis, TooCostly> 
     diagnosis.findings = rank::causes_first(diagnosis.findings);
     if data.runs.len() > 1 {
         diagnosis.phases.clear();
+    }
+    Ok(diagnosis)
+}
+
+/// With its figures, and with what a fleet's hosts or a baseline add.
+pub fn diagnose(program: &Program, data: &Data) -> Result<Diagnosis, TooCostly> {
+    let mut diagnosis = judge(program, data)?;
+    if !data.hosts.is_empty() {
+        fleet::merge(&mut diagnosis, &data.hosts);
     }
     let drawn = diagnosis.findings.first().map_or(0, |finding| finding.subject.run);
     if let Some(run) = data.runs.get(drawn) {

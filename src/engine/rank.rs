@@ -45,6 +45,11 @@ pub fn causes_first(findings: Vec<Finding>) -> Vec<Finding> {
         }
     }
 
+    reordered(findings, &rank)
+}
+
+/// `rank` is each one's new place.
+pub fn reordered(findings: Vec<Finding>, rank: &[usize]) -> Vec<Finding> {
     let mut ranked: Vec<(usize, Finding)> = rank.iter().copied().zip(findings).collect();
     ranked.sort_by_key(|(rank, _)| *rank);
     let renumber = |(_, mut finding): (usize, Finding)| {

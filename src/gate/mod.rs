@@ -62,7 +62,10 @@ pub enum Status {
 impl Waiver {
     fn covers(&self, finding: &Finding) -> bool {
         (finding.rule == self.rule || finding.tags.contains(&self.rule))
-            && self.subject.as_deref().is_none_or(|name| finding.subject.is_called(name))
+            && self
+                .subject
+                .as_deref()
+                .is_none_or(|name| finding.hosts.len() <= 1 && finding.subject.is_called(name))
     }
 
     fn has_expired(&self, today: Date) -> bool {

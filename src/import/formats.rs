@@ -3,8 +3,8 @@
 use super::linux::saved;
 use super::network::{dpdk, ethtool, flows, iperf, nccl, perftest, rdma, sonic};
 use super::{
-    Lines, ParseError, Runs, dd, fio, lscpu, metrics_csv, mlc, numactl, nvme, pci, pcm, perf, pqos,
-    spdk, strace, stream, sysstat, vtune,
+    Lines, ParseError, Runs, dd, fio, lscpu, metrics_csv, mlc, numactl, nvme, otf2, pci, pcm, perf,
+    pqos, prometheus, spdk, strace, stream, sysstat, vtune,
 };
 
 pub struct Format {
@@ -78,6 +78,8 @@ pub const FORMATS: &[Format] = &[
     whole("SONiC", sonic::tables::detect, sonic::tables::read),
     whole("SONiC", sonic::config::detect, sonic::config::read),
     streamed("RDMA timestamps CSV", flows::detect, flows::read),
+    streamed("otf2-print", otf2::detect, otf2::read),
+    whole("Prometheus exposition text", prometheus::detect, prometheus::read),
     streamed("strace", strace::detect, strace::read),
     whole("VTune's custom-collector CSV", vtune::detect, vtune::read),
     named("saved /proc files", saved::detect, saved::read),

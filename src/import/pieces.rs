@@ -59,6 +59,14 @@ impl<'r> Pieces<'r> {
         self.reader.fill_buf().unwrap_or_default()
     }
 
+    /// Fewer at the end.
+    pub fn first(&mut self, count: u64) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        // What could be read is all that is asked for.
+        let _ = self.reader.by_ref().take(count.min(MAX_LINE_BYTES)).read_to_end(&mut bytes);
+        bytes
+    }
+
     /// Empty at the end.
     pub fn next_piece(&mut self) -> Result<Vec<u8>, ParseError> {
         let mut piece = Vec::new();

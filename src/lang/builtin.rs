@@ -85,6 +85,10 @@ pub fn files(tests: Tests) -> impl Iterator<Item = SourceFile> {
         "network/tcp_window_limited.asl",
         "vocabulary/tuning.asl",
         "tuning/techniques.asl",
+        "vocabulary/cluster.asl",
+        "events/prometheus.asl",
+        "cluster/mpi.asl",
+        "cluster/straggler_host.asl",
     ];
     files.into_iter().map(move |(name, text)| SourceFile {
         name: name.into(),

@@ -156,6 +156,7 @@ pub enum Reduction {
     Min,
     Max,
     Average,
+    Median,
     Count,
     Exists,
     ForAll,

@@ -47,6 +47,10 @@ pub mod kinds {
     pub const SWITCH_QUEUE: &str = "switch_queue";
     pub const PROBE: &str = "probe";
     pub const PARAMETER: &str = "parameter";
+    pub const RANK: &str = "rank";
+    pub const WAIT: &str = "wait";
+    pub const FLEET: &str = "fleet";
+    pub const MEMBER: &str = "member";
     pub const NIC: &str = "nic";
 }
 
@@ -151,6 +155,28 @@ pub struct Snapshot {
     pub has_ratios: bool,
 }
 
+/// A Prometheus series. Only the rules' table says which entity it is of, and whether it is a running total.
+#[derive(Clone, Debug, Default)]
+pub struct Labelled {
+    pub name: String,
+    pub labels: std::collections::BTreeMap<String, String>,
+    /// Its level at each of the capture's `scrapes`; NaN where it has none.
+    pub values: Vec<f64>,
+}
+
+impl Labelled {
+    /// Empty if it has none, as in PromQL.
+    pub fn label(&self, name: &str) -> &str {
+        self.labels.get(name).map_or("", String::as_str)
+    }
+
+    pub fn pci_address(&self, prefix: &str) -> Option<PciAddress> {
+        let [segment, bus, device, function] = ["segment", "bus", "device", "function"]
+            .map(|part| self.label(&format!("{prefix}{part}")));
+        PciAddress::parse(&format!("{segment}:{bus}:{device}.{function}"))
+    }
+}
+
 /// One run of one tool.
 #[derive(Clone, Debug, Default)]
 pub struct Capture {
@@ -164,6 +190,9 @@ pub struct Capture {
     pub events: Vec<Reading>,
     /// Values that are listed, and that no rule may rest on.
     pub unused: Vec<Reading>,
+    pub labelled: Vec<Labelled>,
+    /// When those were read, in seconds. Empty for a snapshot.
+    pub scrapes: Vec<f64>,
     pub links: Vec<Link>,
     /// The benchmark runs that it reports. They are its own, even if another source uses their names.
     pub jobs: Vec<EntityKey>,
@@ -249,6 +278,9 @@ impl Capture {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.readings.is_empty() && self.events.is_empty() && self.links.is_empty()
+        self.readings.is_empty()
+            && self.events.is_empty()
+            && self.labelled.is_empty()
+            && self.links.is_empty()
     }
 }

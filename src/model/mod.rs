@@ -13,7 +13,7 @@ mod statistics;
 mod unit;
 mod vocabulary;
 
-pub use capture::{Capture, EntityKey, Link, Reading, Scale, Snapshot, kinds};
+pub use capture::{Capture, EntityKey, Labelled, Link, Reading, Scale, Snapshot, kinds};
 pub use clock::{Clock, SECONDS_A_DAY};
 pub use disk_name::whole_disk;
 pub use pci_address::PciAddress;

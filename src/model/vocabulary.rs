@@ -109,6 +109,26 @@ pub struct EventMapping {
 }
 
 impl EventMapping {
+    /// For patterns such as `name{label=value}`.
+    pub fn matches_series(&self, series: &super::Labelled) -> bool {
+        let name = series.name.to_lowercase();
+        self.patterns.iter().any(|pattern| {
+            let (wanted, tests) =
+                pattern.trim_end_matches('}').split_once('{').unwrap_or((pattern, ""));
+            let passes = |(label, value): (&str, &str)| {
+                let found = series
+                    .labels
+                    .iter()
+                    .find(|(known, _)| known.eq_ignore_ascii_case(label.trim()));
+                found.is_some_and(|(_, found)| {
+                    glob(value.trim().trim_matches('"'), &found.to_lowercase())
+                })
+            };
+            glob(wanted, &name)
+                && tests.split(',').filter_map(|test| test.split_once('=')).all(passes)
+        })
+    }
+
     pub fn matches(&self, event: &str) -> bool {
         self.patterns.iter().any(|pattern| glob(pattern, event))
     }

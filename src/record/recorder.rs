@@ -39,7 +39,7 @@ pub struct Recorder<'w> {
     pub mmio: Mmio,
     cgroups: Cgroups,
     caches: Caches,
-    network: Network,
+    network: Option<Network>,
     connections: Connections,
     neighbours: Neighbours,
     pub probes: Probes,
@@ -80,6 +80,9 @@ impl<'w> Recorder<'w> {
         sink.facts.text(&EntityKey::experiment(), "command", name.as_deref());
         let since_1970 = SystemTime::UNIX_EPOCH.elapsed().ok().map(|time| time.as_secs_f64());
         sink.facts.number(&EntityKey::experiment(), "started", since_1970);
+        let place = super::Place::find();
+        sink.facts.number(&EntityKey::experiment(), "rank", place.rank.map(f64::from));
+        sink.facts.number(&EntityKey::experiment(), "ranks", place.ranks.map(f64::from));
         let mut scopes: Vec<Scope> =
             pids.iter().flat_map(|&pid| sources.proc.threads(pid)).map(Scope::Thread).collect();
         if scopes.len() > MAX_PERF_THREADS {
@@ -91,8 +94,12 @@ impl<'w> Recorder<'w> {
         if let Some(why) = probes.failures().next().filter(|_| !pids.is_empty()) {
             return Err(RecordError::Probe(why));
         }
-        let mut workload =
-            Workload::new(roots, plan.stacks.then_some(&scopes), &sources, &mut sink);
+        let mut workload = Workload::new(
+            roots,
+            plan.stacks.then_some((&scopes, place.ranks <= Some(1))),
+            &sources,
+            &mut sink,
+        );
         pids.into_iter().for_each(|pid| workload.adopt(pid, &sources, &mut sink, Duration::ZERO));
 
         let (platform, sets) = plan.tables.of(&settings::cpu_id(&sources.root));
@@ -100,7 +107,7 @@ impl<'w> Recorder<'w> {
             platform.unwrap_or_default(),
             Vec::from_iter(sources.proc.cpu_ticks().into_iter().map(|(cpu, _)| cpu)),
         );
-        let mut mmio = Mmio::open(&platform, &cpus, &sources);
+        let mut mmio = Mmio::open(&platform, if place.is_follower { &[] } else { &cpus }, &sources);
         if plan.doorbells {
             mmio.watch_doorbells(&cpus, &sources).map_err(RecordError::Doorbells)?;
         }
@@ -108,11 +115,9 @@ impl<'w> Recorder<'w> {
             Target::Machine => cpus.iter().map(|&cpu| (Scope::Machine, Some(cpu))).collect(),
             _ => scopes.iter().map(|&scope| (scope, None)).collect(),
         };
-        let hardware = Counters::open(
-            &mut Linux,
-            counters::Plan::new(&sets, &platform, &sources, &mut sink.facts),
-            &threads,
-        );
+        let mut wanted = counters::Plan::new(&sets, &platform, &sources, &mut sink.facts);
+        wanted.groups.retain(|group| group.cpu.is_none() || !place.is_follower);
+        let hardware = Counters::open(&mut Linux, wanted, &threads);
         for set in sets.iter().filter(|set| set.is_asked_for) {
             let silent = hardware
                 .obstacles
@@ -133,7 +138,7 @@ impl<'w> Recorder<'w> {
             ),
             caches: Caches::new(plan.cache_groups, &sources, &mut sink)
                 .map_err(RecordError::Resctrl)?,
-            network: Network::describe(&sources, &mut sink.facts),
+            network: (!place.is_follower).then(|| Network::describe(&sources, &mut sink.facts)),
             counters: SoftCounters::open(&scopes),
             connections: Connections::default(),
             neighbours: Neighbours::default(),
@@ -158,7 +163,7 @@ impl<'w> Recorder<'w> {
         let Self { sources, sink, workload, .. } = self;
         let interval = now - std::mem::replace(&mut self.sampled_at, now);
         self.machine.sample(sources, sink, interval);
-        self.network.sample(sources, sink);
+        self.network.iter_mut().for_each(|network| network.sample(sources, sink));
         self.counters.sample(sink);
         self.hardware.sample(sink, interval);
         self.health.sample(now, sources, &mut sink.facts);

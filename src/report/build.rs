@@ -13,7 +13,11 @@ use crate::model::{EntityKey, Span};
 impl Report {
     pub(crate) fn new(diagnosis: &Diagnosis) -> Result<Self, RenderError> {
         let builder = Builder { diagnosis, renderer: Renderer::default() };
-        let mut summary = Vec::new();
+        let mut summary = Vec::from_iter(
+            diagnosis
+                .hosts
+                .map(|hosts| format!("{hosts} host{}", if hosts == 1 { "" } else { "s" })),
+        );
         for (subject, prose) in &diagnosis.summaries {
             let (line, run) = (builder.renderer.render(prose)?, builder.subject(subject).run);
             summary.extend(
@@ -53,6 +57,7 @@ impl Report {
                 .map(|entry| builder.not_checked(entry))
                 .collect::<Result<_, _>>()?,
             limits,
+            hosts: diagnosis.hosts,
             gate: None,
             figures: diagnosis.figures.clone(),
             phases: intervals(&diagnosis.phases),
@@ -127,7 +132,13 @@ impl Builder<'_> {
         Ok(Limit {
             limit: reading.limit.clone(),
             subject: self.subject(&reading.subject),
-            title: self.prose_or(reading.title.as_ref(), reading.limit.replace('_', " "))?,
+            title: match (
+                self.prose_or(reading.title.as_ref(), reading.limit.replace('_', " "))?,
+                &reading.subject.entity.host,
+            ) {
+                (title, host) if host.is_empty() || self.diagnosis.hosts.is_none() => title,
+                (title, host) => format!("{title} on {}", super::printable(host)),
+            },
             load: reading.load.value,
             capacity: reading.capacity.value,
             unit: reading.load.unit.dimension.symbol(),
@@ -185,6 +196,7 @@ impl Builder<'_> {
                 Change::Worse => Novelty::Worse,
                 Change::Same => Novelty::Unchanged,
             }),
+            hosts: finding.hosts.clone(),
             waived: None,
             fails_gate: false,
             trend: finding.trend.clone(),

@@ -28,6 +28,9 @@ pub struct Report {
     pub limits: Vec<Limit>,
     /// The phases or windows that the run was split into.
     pub phases: Vec<Interval>,
+    /// How many hosts were diagnosed together, if several were.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hosts: Option<usize>,
     pub(crate) gate: Option<Gate>,
     #[serde(skip)]
     pub(super) figures: Figures,
@@ -93,6 +96,9 @@ pub struct Finding {
     pub r#where: Vec<Site>,
     /// How it compares, if a baseline was given.
     pub baseline: Option<Novelty>,
+    /// In a fleet, the hosts that have it. The other fields are those of the worst.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hosts: Vec<String>,
     /// The reason of the waiver that covers it.
     pub(crate) waived: Option<String>,
     pub(crate) fails_gate: bool,

@@ -3,6 +3,7 @@
 mod build;
 mod comparison;
 mod explanation;
+mod exposition;
 mod filters;
 mod html;
 mod json;

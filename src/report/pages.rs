@@ -27,6 +27,7 @@ pages! {
     HTML: "diagnosis.html",
     WATCH: "watch.txt",
     TUNING: "tuning.txt",
+    EXPOSITION: "diagnosis.prom",
     FRAME: "frame.html",
     COMPARISON: "comparison.txt",
     COMPARISON_MARKDOWN: "comparison.md",

@@ -91,8 +91,11 @@ struct Unchecked<'r> {
 impl fmt::Display for Subject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.kind.as_str() {
-            kinds::WORKLOAD => f.write_str("the workload"),
-            kinds::DISK | kinds::PCI_DEVICE | kinds::EXPERIMENT | kinds::HOST => {
+            kinds::WORKLOAD => match self.id.rsplit_once('/') {
+                Some((host, _)) => write!(f, "the workload on {}", printable(host)),
+                None => f.write_str("the workload"),
+            },
+            kinds::DISK | kinds::PCI_DEVICE | kinds::EXPERIMENT | kinds::HOST | kinds::MEMBER => {
                 f.write_str(&printable(&self.id))
             }
             kind => write!(f, "{kind} {}", printable(&self.id)),
@@ -252,7 +255,10 @@ impl Report {
                     finding.baseline,
                 )
             };
-            match entries.iter_mut().find(|entry| fold_subjects && alike(entry.finding)) {
+            match entries
+                .iter_mut()
+                .find(|entry| fold_subjects && finding.hosts.is_empty() && alike(entry.finding))
+            {
                 Some(entry) => {
                     entry.subjects.push(finding.subject.to_string());
                     entry.explains.extend(explains);

@@ -12,7 +12,7 @@ mod write;
 
 #[cfg(target_os = "linux")]
 pub use follow::Follower;
-pub use read::{is_recording, read};
+pub use read::{HEAD, first_facts, first_facts_length, is_recording, read};
 pub use redact::redact;
 #[cfg(target_os = "linux")]
 pub use write::{SeriesId, Writer};

@@ -10,6 +10,9 @@ use crate::model::{Axis, Capture, Data, EntityKey, Reading, Scale, Span, Stacks,
 /// Values and gaps in one recording: 4 GiB of them.
 const MAX_VALUES: usize = 1 << 29;
 
+/// The magic, the version, and the first frame's type and length.
+pub const HEAD: usize = MAGIC.len() + 2 + 5;
+
 pub struct Recording {
     pub capture: Capture,
     /// What the measured command printed, where that is a format that xio reads.
@@ -73,6 +76,20 @@ pub fn read(bytes: &[u8]) -> Result<Recording, StoreError> {
         }
     }
     Ok(reader.finish())
+}
+
+/// The facts that a recording begins with, from its first bytes.
+pub fn first_facts(bytes: &[u8]) -> Option<Capture> {
+    let (mut reader, (kind, payload)) =
+        (Reader::new(), next_frame(&mut Decoder(bytes.get(MAGIC.len() + 2..)?))?);
+    reader.frame(kind, Decoder(payload)).map(|()| reader.capture)
+}
+
+/// How many bytes `first_facts` needs, from the first [`HEAD`] of them.
+pub fn first_facts_length(head: &[u8; HEAD]) -> u64 {
+    u64::from(u32::from_le_bytes([head[HEAD - 4], head[HEAD - 3], head[HEAD - 2], head[HEAD - 1]]))
+        + HEAD as u64
+        + 4
 }
 
 /// `None` for a frame that is cut short or fails its checksum.

@@ -4,6 +4,7 @@
 mod browser;
 #[path = "../support/cases.rs"]
 mod cases;
+mod clusters;
 #[path = "../support/lab.rs"]
 mod lab;
 mod pages;

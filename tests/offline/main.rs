@@ -6,6 +6,7 @@ mod authoring;
 mod cases;
 mod catalogue;
 mod cli;
+mod clusters;
 mod docs;
 mod engine;
 mod gate;
@@ -17,6 +18,7 @@ mod memory;
 mod monitors;
 mod network;
 mod phases;
+mod prometheus;
 mod properties;
 #[path = "../support/recording.rs"]
 mod recording;

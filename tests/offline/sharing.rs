@@ -1,7 +1,5 @@
 //! The HTML report, comparisons and redaction.
 
-use std::io::Read;
-
 use crate::recording::Recording;
 use crate::support::{Folder, Json, assert_near, link_example, project, shell, xio};
 
@@ -121,10 +119,7 @@ fn a_redacted_recording_gives_the_same_findings_and_no_names() {
         let holds = |bytes: &[u8], text: &str| {
             bytes.windows(text.len()).any(|part| part == text.as_bytes())
         };
-        let (source, mut original) = (recorded(name), Vec::new());
-        flate2::read::GzDecoder::new(std::fs::File::open(source.trim_matches('\'')).unwrap())
-            .read_to_end(&mut original)
-            .unwrap();
+        let (source, original) = (recorded(name), crate::recording::real(name));
         folder.xio(&format!("redact {source} -o {name}")).exits(0);
         let copy = std::fs::read(folder.path().join(name)).unwrap();
         let reports = ["json", "html", "sarif", "junit"]

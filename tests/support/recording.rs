@@ -12,6 +12,27 @@ fn number(out: &mut Vec<u8>, mut value: u64) {
     out.push(value as u8);
 }
 
+fn take_number(from: &mut &[u8]) -> u64 {
+    let length = from.iter().position(|&byte| byte < 128).unwrap() + 1;
+    from.split_off(..length)
+        .unwrap()
+        .iter()
+        .rev()
+        .fold(0, |value, &byte| value * 128 + u64::from(byte % 128))
+}
+
+/// One of the scoreboard's.
+pub fn real(name: &str) -> Vec<u8> {
+    let path = format!("{}/tests/scoreboard/recordings/{name}.xio.gz", env!("CARGO_MANIFEST_DIR"));
+    let mut bytes = Vec::new();
+    std::io::copy(
+        &mut flate2::read::GzDecoder::new(std::fs::File::open(path).unwrap()),
+        &mut bytes,
+    )
+    .unwrap();
+    bytes
+}
+
 impl Recording {
     /// Running totals, each named `(kind, key, metric)` and sampled once a second.
     pub fn of_counters(series: &[([&str; 3], Vec<i64>)]) -> Self {
@@ -48,6 +69,60 @@ impl Recording {
             file.frame(3, &payload);
         }
         file
+    }
+
+    /// A real recording as another host might have made it: `stretch` times as long, with its counts times `scale`.
+    pub fn varied(real: &[u8], host: &str, stretch: f64, scale: f64) -> Vec<u8> {
+        let (mut file, mut rest, mut last) = (Self(real[..8].to_vec()), &real[8..], 0.0);
+        let fact = |kind: u8, texts: &[&str]| {
+            let mut out = vec![kind];
+            for text in texts {
+                number(&mut out, text.len() as u64);
+                out.extend(text.bytes());
+            }
+            out
+        };
+        let name = fact(1, &["", "host", "host", "name", host]);
+        file.frame(1, &name);
+        while rest[0] != 5 {
+            let length = u32::from_le_bytes(rest[1..5].try_into().unwrap()) as usize;
+            let (mut from, mut out) = (&rest[5..5 + length], Vec::new());
+            if rest[0] == 3 {
+                let count = take_number(&mut from);
+                number(&mut out, count);
+                for _ in 0..count {
+                    last = take_number(&mut from) as f64 * stretch;
+                    number(&mut out, last as u64);
+                }
+            }
+            while rest[0] == 2 && !from.is_empty() {
+                let start = from;
+                (0..4).for_each(|_| {
+                    from = {
+                        let length = take_number(&mut from) as usize;
+                        &from[length..]
+                    }
+                });
+                let factor = if take_number(&mut from) == 2 { 1.0 } else { scale };
+                out.extend(&start[..start.len() - from.len()]);
+                out.extend(
+                    (f64::from_le_bytes(from[..8].try_into().unwrap()) * factor).to_le_bytes(),
+                );
+                from = &from[8..];
+            }
+            file.frame(rest[0], &[&out, from].concat());
+            rest = &rest[9 + length..];
+        }
+        file.frame(
+            1,
+            &[
+                name,
+                fact(0, &["", "experiment", "run", "recorded_time"]),
+                (last / 1e9).to_le_bytes().into(),
+            ]
+            .concat(),
+        );
+        file.finished()
     }
 
     pub fn frame(&mut self, kind: u8, payload: &[u8]) {

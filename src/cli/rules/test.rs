@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use crate::api::{self, Extras, rule_files};
-use crate::cli::options::write_file;
+use crate::cli::outputs::write_file;
 use crate::cli::{Failure, Status, print, tell};
 use crate::engine::{self, Data};
 use crate::lang::{Name, Test, Tests};

@@ -129,11 +129,14 @@ impl<'p> Evaluator<'p> {
             Reduction::Min => f64::INFINITY,
             Reduction::Max => f64::NEG_INFINITY,
             Reduction::ForAll => 1.0,
+            // It marks a member that is left out.
+            Reduction::Median => f64::INFINITY,
             _ => 0.0,
         });
         let counts_members = over.known_only || over.reduction == Reduction::Average;
         let (mut result, mut taken, mut lacking) =
             (identity.clone(), Column::One(0.0), Trace::default());
+        let mut terms = Vec::new();
         for member in members {
             let at = with(Some(member));
             let mut wanted = over
@@ -159,6 +162,7 @@ impl<'p> Evaluator<'p> {
                 taken = taken.apply(Operator::Add, wanted.column.clone());
             }
             let term = super::choose(wanted, || body, || identity.clone());
+            terms.extend((over.reduction == Reduction::Median).then(|| term.column.clone()));
             // Members live for different stretches, and the aggregate covers them all.
             let cover = Cover::merge(result.cover.clone(), term.cover.clone(), Span::hull);
             result = Value {
@@ -168,6 +172,7 @@ impl<'p> Evaluator<'p> {
         }
         let result = result.map(|column| match over.reduction {
             Reduction::Average => column.apply(Operator::Divide, taken),
+            Reduction::Median => median(&column, &terms),
             _ if over.known_only => {
                 column.zip(taken, |value, taken| if taken > 0.0 { value } else { UNKNOWN })
             }
@@ -189,9 +194,24 @@ fn fold(reduction: Reduction, so_far: Column, term: Column) -> Column {
     match reduction {
         Reduction::Sum | Reduction::Average | Reduction::Count => so_far.apply(Operator::Add, term),
         Reduction::First => so_far,
-        Reduction::Min => so_far.min(term),
+        Reduction::Min | Reduction::Median => so_far.min(term),
         Reduction::Max => so_far.max(term),
         Reduction::Exists => so_far.apply(Operator::Or, term),
         Reduction::ForAll => so_far.apply(Operator::And, term),
+    }
+}
+
+/// `least` is unknown wherever a term is.
+fn median(least: &Column, terms: &[Column]) -> Column {
+    let at = |window: usize| {
+        let mut values: Vec<f64> =
+            terms.iter().map(|term| term.at(window)).filter(|value| value.is_finite()).collect();
+        values.sort_by(f64::total_cmp);
+        let middle = values.get(values.len() / 2).filter(|_| !least.at(window).is_nan());
+        middle.map_or(UNKNOWN, |upper| upper.midpoint(values[(values.len() - 1) / 2]))
+    };
+    match least {
+        Column::One(_) => Column::One(at(0)),
+        Column::Many(windows) => (0..windows.len()).map(at).collect(),
     }
 }

@@ -40,12 +40,13 @@ const NATIVES: [(&str, Native, usize, usize); 18] = [
     ("count_over_time", Native::OverTime(TimeReduction::Count), 1, 2),
 ];
 
-const REDUCTIONS: [(&str, Reduction); 8] = [
+const REDUCTIONS: [(&str, Reduction); 9] = [
     ("first", Reduction::First),
     ("sum", Reduction::Sum),
     ("min", Reduction::Min),
     ("max", Reduction::Max),
     ("avg", Reduction::Average),
+    ("median", Reduction::Median),
     ("count", Reduction::Count),
     ("exists", Reduction::Exists),
     ("forall", Reduction::ForAll),
@@ -294,7 +295,7 @@ impl<'a> Checker<'a> {
                 over.function.place,
                 format!("unknown aggregate `{}`", over.function.text),
             );
-            return Err(self.report(error.help("the aggregates are sum, min, max, avg and count, and sum_known, min_known, max_known and avg_known")));
+            return Err(self.report(error.help("the aggregates are sum, min, max, avg, median and count, and sum_known, min_known, max_known, avg_known and median_known")));
         };
         let (set, kind) = self.entities(&over.set, scope)?;
         let mut scope = scope.clone();

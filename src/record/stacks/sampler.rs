@@ -54,7 +54,7 @@ pub struct Sampler {
 
 impl Sampler {
     /// Sampling the whole machine is preferred: it adds nothing to a context switch, and sees the briefest child.
-    pub fn open(scopes: &[Scope], cpus: &[u32]) -> io::Result<Self> {
+    pub fn open(scopes: &[Scope], widely: bool, cpus: &[u32]) -> io::Result<Self> {
         let attempt = |scopes: &[Scope], modes: Modes| {
             let triggers = [Trigger::Clock, Trigger::PageFault];
             let wanted = triggers
@@ -70,7 +70,7 @@ impl Sampler {
                 buffer: Vec::new(),
             })
         };
-        attempt(&[Scope::Machine], Modes::UserAndKernel)
+        attempt(if widely { &[Scope::Machine] } else { scopes }, Modes::UserAndKernel)
             .or_else(|_: io::Error| attempt(scopes, Modes::UserAndKernel))
             .or_else(|_| attempt(scopes, Modes::UserOnly))
     }

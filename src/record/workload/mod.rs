@@ -73,17 +73,17 @@ fn scheduled(task: TaskId, sight: Sight, sources: &Sources) -> Option<Scheduled>
 }
 
 impl Workload {
-    /// Without `scopes`, running threads are not sampled.
+    /// Without `scopes`, running threads are not sampled. It also says whether the whole machine may be.
     pub fn new(
         roots: Roots,
-        scopes: Option<&[Scope]>,
+        scopes: Option<(&[Scope], bool)>,
         sources: &Sources,
         sink: &mut Sink<'_>,
     ) -> Self {
         let cpus: Vec<u32> = sources.proc.cpu_ticks().into_iter().map(|(cpu, _)| cpu).collect();
         // First, or the rings would fill while it is read.
         let kernel = scopes.map(|_| KernelMap::read(&sources.proc)).unwrap_or_default();
-        let sampler = scopes.and_then(|scopes| Sampler::open(scopes, &cpus).inspect_err(|error| {
+        let sampler = scopes.and_then(|(scopes, widely)| Sampler::open(scopes, widely, &cpus).inspect_err(|error| {
             sink.facts.notes.push(format!("Running threads were not sampled: {error}. Root, or kernel.perf_event_paranoid=2, would allow it."));
         }).ok());
         let in_kernel =

@@ -17,7 +17,7 @@ Examples:
 const MAX_SUBJECTS: usize = 3;
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES, mut_arg("paths", |paths| paths.required(true).index(2)))]
+#[command(after_help = EXAMPLES, mut_arg("paths", |paths| paths.required_unless_present("prometheus").index(2)))]
 pub struct Arguments {
     /// The rule's id
     #[arg(index = 1)]

@@ -13,7 +13,7 @@ Examples:
   xio metrics run.xio --format json --samples";
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES, mut_arg("paths", |paths| paths.required(true)))]
+#[command(after_help = EXAMPLES, mut_arg("paths", |paths| paths.required_unless_present("prometheus")))]
 pub struct Arguments {
     #[command(flatten)]
     inputs: InputOptions,

@@ -1,6 +1,8 @@
-//! Benchmarks of the whole process. docs/performance.md gives the method.
+//! Benchmarks of the whole process, each beside its peer. Arguments pick them by name. docs/performance.md gives the method.
 
+mod files;
 mod pmie;
+mod recorder;
 #[path = "../support/recording.rs"]
 mod recording;
 #[path = "../support/mod.rs"]
@@ -9,14 +11,26 @@ mod support;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use support::{Folder, Ran, command, link_example};
+use support::{Folder, Ran};
 
 fn main() {
-    small_diagnosis();
-    pmie::compare();
+    let all: [(&str, fn()); 7] = [
+        ("small", files::small_diagnosis),
+        ("pmie", pmie::compare),
+        ("gawk", files::perf_csv),
+        ("hour", files::large_server),
+        ("fleet", files::fleet),
+        ("sadc", recorder::beside_sadc),
+        ("overhead", recorder::overhead),
+    ];
+    let wanted: Vec<String> =
+        std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    all.iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
+        .for_each(|(_, run)| run());
 }
 
-/// The median wall time, and the last run's output.
+/// The median wall time, and that run's output.
 fn timed(command: &mut Command, runs: usize) -> (Duration, Ran) {
     let mut results: Vec<(Duration, Ran)> = (0..runs)
         .map(|_| {
@@ -29,20 +43,13 @@ fn timed(command: &mut Command, runs: usize) -> (Duration, Ran) {
     results.swap_remove(runs / 2)
 }
 
-/// A server's 500 functions: 24 drives, their root ports, and the processors' own, of 70 lines each.
-fn small_diagnosis() {
-    let padding =
-        "\t\tUESta:\tDLP- SDES- TLP- FCP- CmpltTO- CmpltAbrt- UnxCmplt- RxOF-\n".repeat(60);
-    let pair = link_example("lspci.txt").replace("\t\tLnkSta", &format!("{padding}\t\tLnkSta"));
-    let drives = (0..24).map(|domain| {
-        pair.replace("\n3a:", &format!("\n{domain:04x}:3a:"))
-            .replace("\n3b:", &format!("\n{domain:04x}:3b:"))
-    });
-    let others = (0..452)
-        .map(|domain| format!("{domain:04x}:7f:00.0 System peripheral: Example\n{padding}"));
-    let dump: String = drives.chain(others).collect();
-    let folder = Folder::with(&[("fio.txt", &link_example("fio.txt")), ("lspci.txt", &dump)]);
-    for arguments in ["diagnose fio.txt", "diagnose fio.txt lspci.txt"] {
-        println!("xio {arguments}: {:.1?}", timed(&mut command(folder.path(), arguments), 31).0);
-    }
+/// Its CPU time in seconds and its peak memory in bytes, as `getrusage` gives them.
+fn usage(folder: &Folder, line: &str) -> [f64; 2] {
+    let script = "import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss * 1024)";
+    let ran = support::shell(folder.path(), &format!("python3 -c '{script}' {line}")).exits(0);
+    let (time, bytes) = ran.out.trim().split_once(' ').unwrap();
+    [time, bytes].map(|figure| figure.parse().unwrap())
 }

@@ -12,6 +12,19 @@ fn number(out: &mut Vec<u8>, mut value: u64) {
     out.push(value as u8);
 }
 
+fn texts(out: &mut Vec<u8>, texts: &[&str]) {
+    for text in texts {
+        number(out, text.len() as u64);
+        out.extend(text.bytes());
+    }
+}
+
+fn fact(kind: u8, words: &[&str]) -> Vec<u8> {
+    let mut out = vec![kind];
+    texts(&mut out, words);
+    out
+}
+
 fn take_number(from: &mut &[u8]) -> u64 {
     let length = from.iter().position(|&byte| byte < 128).unwrap() + 1;
     from.split_off(..length)
@@ -34,19 +47,49 @@ pub fn real(name: &str) -> Vec<u8> {
 }
 
 impl Recording {
-    /// Running totals, each named `(kind, key, metric)` and sampled once a second.
-    pub fn of_counters(series: &[([&str; 3], Vec<i64>)]) -> Self {
-        let mut file = Self(b"XIOREC\x01\x00".to_vec());
-        let mut declarations = Vec::new();
-        for ([kind, key, name], _) in series {
-            for text in ["", kind, key, name] {
-                number(&mut declarations, text.len() as u64);
-                declarations.extend(text.bytes());
-            }
+    /// Running totals, each with the size of its count.
+    fn declaring(series: &[([&str; 3], f64)]) -> Self {
+        let (mut file, mut declarations) = (Self(b"XIOREC\x01\x00".to_vec()), Vec::new());
+        for ([kind, key, name], scale) in series {
+            texts(&mut declarations, &["", kind, key, name]);
             declarations.push(0);
-            declarations.extend(1f64.to_le_bytes());
+            declarations.extend(scale.to_le_bytes());
         }
         file.frame(2, &declarations);
+        file
+    }
+
+    /// A frame a second, as the recorder writes them. `rise` gives each series' next step.
+    pub fn as_recorded(
+        series: &[([&str; 3], f64)],
+        seconds: usize,
+        mut rise: impl FnMut(usize) -> i64,
+    ) -> Self {
+        let mut file = Self::declaring(series);
+        for second in 0..=seconds {
+            let mut payload = vec![1];
+            number(&mut payload, second as u64 * 1_000_000_000);
+            for index in 0..series.len() {
+                payload.push(0);
+                number(&mut payload, 1 + 2 * rise(index) as u64);
+            }
+            file.frame(3, &payload);
+        }
+        file
+    }
+
+    pub fn fact(&mut self, [kind, key]: [&str; 2], name: &str, value: f64) {
+        self.frame(1, &[fact(0, &["", kind, key, name]), value.to_le_bytes().into()].concat());
+    }
+
+    pub fn link(&mut self, from: [&str; 2], relation: &str, to: [&str; 2]) {
+        self.frame(1, &fact(2, &["", from[0], from[1], relation, "", to[0], to[1]]));
+    }
+
+    /// Running totals, each named `(kind, key, metric)` and sampled once a second.
+    pub fn of_counters(series: &[([&str; 3], Vec<i64>)]) -> Self {
+        let mut file =
+            Self::declaring(&Vec::from_iter(series.iter().map(|series| (series.0, 1.0))));
         let samples = series[0].1.len();
         // One frame for each sample of a short file, so that cutting it loses only some.
         let block = if samples < 100 { 1 } else { samples };
@@ -74,14 +117,6 @@ impl Recording {
     /// A real recording as another host might have made it: `stretch` times as long, with its counts times `scale`.
     pub fn varied(real: &[u8], host: &str, stretch: f64, scale: f64) -> Vec<u8> {
         let (mut file, mut rest, mut last) = (Self(real[..8].to_vec()), &real[8..], 0.0);
-        let fact = |kind: u8, texts: &[&str]| {
-            let mut out = vec![kind];
-            for text in texts {
-                number(&mut out, text.len() as u64);
-                out.extend(text.bytes());
-            }
-            out
-        };
         let name = fact(1, &["", "host", "host", "name", host]);
         file.frame(1, &name);
         while rest[0] != 5 {

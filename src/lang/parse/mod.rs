@@ -88,7 +88,8 @@ impl Outcome {
 
 /// The file's start, and each unindented line that begins a declaration or the comment on one.
 fn declaration_starts(text: &str) -> Vec<usize> {
-    const KEYWORDS: [&str; 6] = ["property", "limit", "const", "function", "entity", "events"];
+    const KEYWORDS: [&str; 7] =
+        ["property", "limit", "technique", "const", "function", "entity", "events"];
     let (mut starts, mut offset, mut after_doc) = (vec![0], 0, false);
     for line in text.split_inclusive('\n') {
         let is_doc = line.starts_with("///");

@@ -28,7 +28,7 @@ entity Host {
   derived sampled_cpus: count = count(c in Cpu with known(c.interrupt_time));
   derived cpu_work: ratio = min(cpu_user + cpu_system + (cpu_interrupts ?? 0), 1);
   /// Only a monitor's view of the whole machine says how the time went.
-  derived is_only_account: bool = count(Job) + count(Transfer) == 0 and not known(run.recorded_time) and known(cpu_idle);
+  derived is_only_account: bool = count(Job) + count(Transfer) == 0 and count(Workload) == 0 and known(cpu_idle);
   fact page_size: B = 4 KiB;
   /// The settings that make two servers differ.
   fact product: text;

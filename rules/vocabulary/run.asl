@@ -38,6 +38,8 @@ entity Experiment {
   fact started: s;
   /// How long xio recorded for.
   fact recorded_time: s;
+  /// The share of one CPU that xio itself took meanwhile.
+  derived own_cost: ratio = rate(workload.recorder_time);
   /// The length of a sample, for tools that do not print it.
   fact sample_interval: s;
 
@@ -87,7 +89,7 @@ entity Experiment {
   fact cpu_node: count;
   fact memory_node: count;
 
-  summary: """{% if command %}{{ command[:64] }}{{ "..." if command | length > 64 }} ({{ duration }}){% elif recorded_time %}this machine, for {{ recorded_time }}{% endif %}""";
+  summary: """{% if command %}{{ command[:64] }}{{ "..." if command | length > 64 }} ({{ duration }}{% if own_cost %}; xio took {{ own_cost }} of a CPU{% endif %}){% elif recorded_time %}this machine, for {{ recorded_time }}{% endif %}""";
 }
 
 /// ASL's summary of a process in an experiment. A run holds one experiment, so it is the process.

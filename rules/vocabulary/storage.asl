@@ -186,7 +186,7 @@ entity Disk {
     else if known(run.command) or count(run.disks) > 0 then count(d in run.disks with d == self) > 0
     else not (stacked ?? false) and (iops > 0 ?? bandwidth > 0 ?? not (listed ?? false));
   derived is_busiest: bool = in_use and bandwidth >= run.top_disk_bandwidth;
-  derived is_only_account: bool = count(Job) == 0 and not known(run.recorded_time) and is_busiest
+  derived is_only_account: bool = count(Job) == 0 and count(Workload) == 0 and is_busiest
     and self == first(d in Disk with d.is_busiest ?? false);
 
   summary: """

@@ -140,7 +140,9 @@ impl Sources {
         } else if size > Some(MAX_INPUT_BYTES) {
             return Err(import::too_large(MAX_INPUT_BYTES >> 30));
         } else if is_recording {
-            return self.add_recording(name, &pieces.rest_after(Vec::new())?).map(|()| None);
+            return read_recording(pieces)
+                .map(|recording| self.add_recording(name, recording))
+                .map(|()| None);
         }
         let mut bytes = pieces.next_piece()?;
         if !is_utf16 && !pieces.peek().is_empty() {
@@ -221,9 +223,7 @@ impl Sources {
         self.runs.extend(std::iter::once(capture).chain(drivers).map(|capture| vec![capture]));
     }
 
-    fn add_recording(&mut self, name: &str, bytes: &[u8]) -> Result<(), ParseError> {
-        let recording =
-            store::read(bytes).map_err(|error| ParseError::new(error.to_string(), error.help()))?;
+    fn add_recording(&mut self, name: &str, recording: store::Recording) {
         let mut capture = Capture { source: name.into(), ..recording.capture };
         let fact =
             |name: &str| match capture.readings.iter().find(|reading| reading.name == name)?.data {
@@ -244,8 +244,19 @@ impl Sources {
             .iter_mut()
             .flatten()
             .for_each(|run| (run.clock, run.lasted) = (None, None));
-        Ok(())
     }
+}
+
+fn read_recording(pieces: &mut Pieces<'_>) -> Result<store::Recording, ParseError> {
+    let mut stream = store::Stream::default();
+    let mut fed = Ok(());
+    while fed.is_ok() && !pieces.peek().is_empty() {
+        fed = stream.feed(&pieces.next_piece()?);
+    }
+    // Unpacking may have failed just here.
+    pieces.next_piece()?;
+    fed.and_then(|()| stream.finish())
+        .map_err(|error| ParseError::new(error.to_string(), error.help()))
 }
 
 fn unknown(what: &str) -> ParseError {

@@ -27,6 +27,9 @@ pub struct LiveOptions {
     pub interval: Option<Duration>,
     #[command(flatten)]
     events: EventOptions,
+    /// With no program named and an --interval of 1s or more, follow every process too
+    #[arg(long)]
+    processes: bool,
     /// Count NVMe doorbell writes with hardware breakpoints; needs root, and slows each I/O
     #[arg(long)]
     doorbells: bool,
@@ -104,10 +107,14 @@ impl LiveOptions {
         let probe = |text: &String| {
             text.parse().map_err(|help: String| Failure::usage(format!("--probe {text}"), help))
         };
+        let only_counters = !self.names_a_program()
+            && !self.processes
+            && self.interval >= Some(Duration::from_secs(1));
         Ok(Plan {
             target: match (self.pid, &self.cgroup) {
                 (Some(pid), _) => Target::Process(pid),
                 (_, Some(path)) => Target::Cgroup(path.clone()),
+                _ if only_counters => Target::Counters,
                 _ if self.command.is_empty() => Target::Machine,
                 _ => Target::Command { words: self.command.clone(), output },
             },
@@ -120,7 +127,7 @@ impl LiveOptions {
                 Each::Process => Grain::Process,
                 Each::Thread => Grain::Thread,
             }),
-            stacks: true,
+            stacks: !only_counters,
             probes: self.probe.iter().map(probe).collect::<Result<_, _>>()?,
             budget: self.budget.unwrap_or(DEFAULT_BUDGET).max(1e-4),
             progress: self.progress.clone(),

@@ -39,24 +39,33 @@ impl Cell {
 impl Table {
     /// Samples come in order. Returns false, and keeps the first, if the series already has this one.
     pub fn put(&mut self, entity: &EntityKey, name: &str, sample: usize, cell: Cell) -> bool {
-        let index = *self.index.entry((entity.clone(), name.to_owned())).or_insert_with(|| {
+        let index = self.column(entity, name, sample, cell.unit);
+        self.put_in(index, sample, cell.value, cell.counted)
+    }
+
+    /// A series' place, for a caller that would rather not name it again.
+    pub fn column(&mut self, entity: &EntityKey, name: &str, sample: usize, unit: Unit) -> usize {
+        *self.index.entry((entity.clone(), name.to_owned())).or_insert_with(|| {
             self.columns.push(Column {
                 entity: entity.clone(),
                 name: name.into(),
-                unit: cell.unit,
+                unit,
                 first: sample,
                 values: Vec::new(),
                 counted: (0.0, 0.0),
             });
             self.columns.len() - 1
-        });
+        })
+    }
+
+    pub fn put_in(&mut self, index: usize, sample: usize, value: f64, counted: f64) -> bool {
         let column = &mut self.columns[index];
         if sample < column.first + column.values.len() {
             return false;
         }
         column.values.resize(sample - column.first, f64::NAN);
-        column.values.push(cell.value);
-        column.counted = (column.counted.0 + cell.counted, column.counted.1 + 1.0);
+        column.values.push(value);
+        column.counted = (column.counted.0 + counted, column.counted.1 + 1.0);
         true
     }
 

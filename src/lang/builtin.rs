@@ -5,11 +5,11 @@ use crate::model::Origin;
 
 macro_rules! embed {
     ($($name:literal),* $(,)?) => {
-        [$((concat!("rules/", $name), include_str!(concat!("../../rules/", $name)))),*]
+        [$((concat!("rules/", $name), include_str!(concat!("../../rules/", $name)), &include_bytes!(concat!(env!("OUT_DIR"), "/rules/", $name))[..])),*]
     };
 }
 
-/// Whether the built-in rules come with their tests, which take a third of the time to load.
+/// Whether the built-in rules come with their tests.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Tests {
     Kept,
@@ -17,7 +17,8 @@ pub enum Tests {
     LeftOut,
 }
 
-pub fn files(tests: Tests) -> impl Iterator<Item = SourceFile> {
+/// Each with its saved tokens.
+pub fn files() -> impl Iterator<Item = (SourceFile, &'static [u8])> {
     let files = embed![
         "vocabulary/run.asl",
         "vocabulary/storage.asl",
@@ -90,23 +91,17 @@ pub fn files(tests: Tests) -> impl Iterator<Item = SourceFile> {
         "cluster/mpi.asl",
         "cluster/straggler_host.asl",
     ];
-    files.into_iter().map(move |(name, text)| SourceFile {
-        name: name.into(),
-        text: if tests == Tests::Kept { text.into() } else { without_tests(text).into() },
-        origin: Origin::BuiltIn,
-        syntax: Syntax::Asl,
+    files.into_iter().map(|(name, text, tokens)| {
+        (
+            SourceFile {
+                name: name.into(),
+                text: text.into(),
+                origin: Origin::BuiltIn,
+                syntax: Syntax::Asl,
+            },
+            tokens,
+        )
     })
-}
-
-/// Empties their lines. In these files a test has lines of its own, and only its last ends in `}`.
-fn without_tests(text: &str) -> String {
-    let mut inside = false;
-    let lines = text.split_inclusive('\n').map(|line| {
-        let is_test = inside || line.trim_start().starts_with("test \"");
-        inside = is_test && !line.trim_end().ends_with('}');
-        if is_test { "\n" } else { line }
-    });
-    lines.collect()
 }
 
 #[cfg(test)]
@@ -122,6 +117,6 @@ mod tests {
             .map(|file| file.unwrap().path().display().to_string())
             .filter(|name| name.ends_with(".asl"))
             .collect();
-        assert_eq!(on_disk, super::files(super::Tests::Kept).map(|file| file.name).collect());
+        assert_eq!(on_disk, super::files().map(|(file, _)| file.name).collect());
     }
 }

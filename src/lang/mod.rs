@@ -43,9 +43,14 @@ pub fn compile(
     tests: Tests,
     read_template: ReadTemplate<'_>,
 ) -> Result<Program, Vec<String>> {
-    let mut files: Vec<SourceFile> = builtin::files(tests).chain(user_files).collect();
+    let (mut files, saved): (Vec<SourceFile>, Vec<&[u8]>) = builtin::files().unzip();
+    files.extend(user_files);
     let (mut items, mut errors, mut lost) = (Vec::new(), Vec::new(), Vec::new());
-    for (file, outcome) in files.iter().zip(parse::parse_all(&files)) {
+    for (index, file) in files.iter().enumerate() {
+        let outcome = saved.get(index).map_or_else(
+            || parse::parse(index, file),
+            |saved| parse::built_in(index, file, saved, tests),
+        );
         items.extend(outcome.items.into_iter().map(|item| (file.origin, item)));
         errors.extend(outcome.errors);
         lost.extend(outcome.lost);

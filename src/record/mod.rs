@@ -54,10 +54,15 @@ use recorder::Recorder;
 use sink::Sink;
 
 pub enum Target {
+    /// Only the machine's own counters.
+    Counters,
     Machine,
     Process(u32),
     Cgroup(PathBuf),
-    Command { words: Vec<OsString>, output: Echo },
+    Command {
+        words: Vec<OsString>,
+        output: Echo,
+    },
 }
 
 /// Where the command's standard output is passed on to.

@@ -54,6 +54,7 @@ impl<'w> Recorder<'w> {
         let (machine, cgroups) =
             (Machine::describe(&sources, &mut sink.facts), Cgroups::new(&sources));
         let (roots, pids, name) = match target {
+            Target::Counters => (Roots::Nothing, Vec::new(), None),
             Target::Machine => (Roots::Everything, Vec::new(), None),
             Target::Process(pid) => {
                 let (task, _) =
@@ -107,12 +108,18 @@ impl<'w> Recorder<'w> {
             platform.unwrap_or_default(),
             Vec::from_iter(sources.proc.cpu_ticks().into_iter().map(|(cpu, _)| cpu)),
         );
-        let mut mmio = Mmio::open(&platform, if place.is_follower { &[] } else { &cpus }, &sources);
+        let mut mmio = Mmio::open(
+            &platform,
+            if place.is_follower || matches!(target, Target::Counters) { &[] } else { &cpus },
+            &sources,
+        );
         if plan.doorbells {
             mmio.watch_doorbells(&cpus, &sources).map_err(RecordError::Doorbells)?;
         }
         let threads: Vec<(Scope, Option<u32>)> = match target {
-            Target::Machine => cpus.iter().map(|&cpu| (Scope::Machine, Some(cpu))).collect(),
+            Target::Counters | Target::Machine => {
+                cpus.iter().map(|&cpu| (Scope::Machine, Some(cpu))).collect()
+            }
             _ => scopes.iter().map(|&scope| (scope, None)).collect(),
         };
         let mut wanted = counters::Plan::new(&sets, &platform, &sources, &mut sink.facts);
@@ -155,7 +162,9 @@ impl<'w> Recorder<'w> {
     }
 
     pub fn look(&mut self, now: Duration) {
-        self.workload.look(&self.sources, &mut self.sink, now);
+        if !self.workload.is_nothing() {
+            self.workload.look(&self.sources, &mut self.sink, now);
+        }
         self.probes.drain();
     }
 
@@ -167,6 +176,10 @@ impl<'w> Recorder<'w> {
         self.counters.sample(sink);
         self.hardware.sample(sink, interval);
         self.health.sample(now, sources, &mut sink.facts);
+        if workload.is_nothing() {
+            self.progress.iter_mut().for_each(|progress| progress.sample(sink));
+            return self.caches.sample(&[], sources, sink, interval);
+        }
         self.mmio.sample(&workload.files.held, sources, sink);
         workload.sample(sources, sink, now, interval);
         let pids = workload.active_pids();
@@ -198,7 +211,8 @@ impl<'w> Recorder<'w> {
         let (mut pace, end) = (Pace::new(plan.interval), plan.duration.unwrap_or(Duration::MAX));
         loop {
             let now = self.start.elapsed();
-            let due = pace.next_look(now).min(pace.next_sample).min(end);
+            let look = if self.workload.is_nothing() { Duration::MAX } else { pace.next_look(now) };
+            let due = look.min(pace.next_sample).min(end);
             let stop = events.wait(due.saturating_sub(now)).is_some_and(|event| {
                 running.as_mut().map_or(matches!(event, Event::Interrupt { .. }), |running| {
                     running.handle(event)

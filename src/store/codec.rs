@@ -71,11 +71,13 @@ impl<'a> Decoder<'a> {
         None
     }
 
+    #[inline]
     pub fn index(&mut self) -> Option<usize> {
         self.number()?.try_into().ok()
     }
 
     /// The inner `None` is a sample with no value.
+    #[inline]
     pub fn change(&mut self) -> Option<Option<i64>> {
         Some(
             self.number()?

@@ -10,14 +10,8 @@ use super::read::{Reader, next_frame};
 use crate::model::Capture;
 
 /// Its clones share one reader.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Follower(Rc<RefCell<Reader>>);
-
-impl Default for Follower {
-    fn default() -> Self {
-        Self(Rc::new(RefCell::new(Reader::new())))
-    }
-}
 
 impl Follower {
     pub fn window(&self, length: Duration) -> Capture {

@@ -2,6 +2,7 @@
 //! `docs/recording.md` specifies it. A file that was cut short opens up to its last whole frame.
 
 mod codec;
+mod columns;
 #[cfg(target_os = "linux")]
 mod follow;
 mod read;
@@ -12,7 +13,7 @@ mod write;
 
 #[cfg(target_os = "linux")]
 pub use follow::Follower;
-pub use read::{HEAD, first_facts, first_facts_length, is_recording, read};
+pub use read::{HEAD, Recording, Stream, first_facts, first_facts_length, is_recording, read};
 pub use redact::redact;
 #[cfg(target_os = "linux")]
 pub use write::{SeriesId, Writer};

@@ -66,6 +66,7 @@ pub fn compare() {
         ),
         11,
     );
+    crate::files::keep(&folder);
     let firings: f64 = ran
         .json()
         .list("findings")

@@ -14,6 +14,7 @@ pub enum Column {
 pub const UNKNOWN: f64 = f64::NAN;
 
 impl Column {
+    #[inline]
     pub fn at(&self, window: usize) -> f64 {
         match self {
             Self::One(value) => *value,
@@ -113,10 +114,12 @@ impl FromIterator<f64> for Column {
 }
 
 /// Division by zero and overflow are unknown.
+#[inline]
 fn finite(value: f64) -> f64 {
     if value.abs() < f64::INFINITY { value } else { UNKNOWN }
 }
 
+#[inline]
 fn truth(holds: bool, a: f64, b: f64) -> f64 {
     let known = if holds { 1.0 } else { 0.0 };
     if a.is_nan() | b.is_nan() { UNKNOWN } else { known }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::repeats::{Figures, Repeats, Target};
 use super::{Count, Row, Scope};
 use crate::import::table::{Cell, Table};
 use crate::model::{Axis, Capture, Clock, EntityKey, Reading, Unit, kinds};
@@ -27,6 +28,9 @@ struct Current {
     pmu: String,
     uncounted: BTreeSet<String>,
     notes: Vec<String>,
+    repeats: Repeats,
+    /// Where the last row went, if it held a count and nothing else.
+    plain_row: Option<Target>,
 }
 
 impl Collector {
@@ -68,6 +72,33 @@ impl Collector {
         self.finished
     }
 
+    /// Returns false if the line has to be read in full.
+    pub fn repeat(&mut self, line: &str) -> bool {
+        let Current { repeats, table, times, pmu, .. } = &mut self.run;
+        let Some(Figures { target, value, running_seconds, counted }) = repeats.read(line) else {
+            return false;
+        };
+        let (sample, enabled) = (times.len().saturating_sub(1), running_seconds / counted);
+        table.put_in(target.column, sample, value * target.scale, counted);
+        if let Some(column) = target.enabled.filter(|_| enabled.is_normal()) {
+            table.put_in(column, sample, enabled, 1.0);
+        }
+        pmu.clear();
+        true
+    }
+
+    pub fn add_line(&mut self, row: Row<'_>, line: &str) {
+        let event = row
+            .count
+            .as_ref()
+            .filter(|_| row.time.is_some() && row.group.is_none())
+            .map(|count| count.event.clone());
+        self.add(row);
+        if let Some((event, target)) = event.zip(self.run.plain_row.take()) {
+            self.run.repeats.learn(line, &event, target);
+        }
+    }
+
     pub fn add(&mut self, row: Row<'_>) {
         match (row.time, self.run.times.last().copied()) {
             (Some(time), last)
@@ -80,7 +111,12 @@ impl Collector {
             _ => {}
         }
         let run = &mut self.run;
-        run.times.extend(row.time.filter(|&time| time > run.times.last().copied().unwrap_or(0.0)));
+        run.plain_row = None;
+        if let Some(time) = row.time.filter(|&time| time > run.times.last().copied().unwrap_or(0.0))
+        {
+            run.times.push(time);
+            run.repeats.forget_time();
+        }
         if let Some(pmu) = row.group {
             run.pmu = pmu.into();
         }
@@ -96,6 +132,7 @@ impl Collector {
                 continue;
             };
             if name.starts_with("tma_") || name.contains("bandwidth") {
+                run.plain_row = None;
                 run.table.put(
                     &entity,
                     name,
@@ -159,15 +196,18 @@ impl Current {
         }
         let (entity, sample) =
             (self.entity(row.scope.as_ref()), self.times.len().saturating_sub(1));
-        self.table.put(
-            &entity,
-            &name,
-            sample,
-            Cell { value: value * scale, unit, counted: count.counted },
-        );
-        if let Some(seconds) = enabled.filter(|_| base == "cycles") {
-            self.table.put(&entity, "cycles enabled", sample, Cell::new(seconds, Unit::SECONDS));
-        }
+        let column = self.table.column(&entity, &name, sample, unit);
+        self.table.put_in(column, sample, value * scale, count.counted);
+        let enabled = enabled.filter(|_| base == "cycles").map(|seconds| {
+            let column = self.table.column(&entity, "cycles enabled", sample, Unit::SECONDS);
+            self.table.put_in(column, sample, seconds, 1.0);
+            column
+        });
+        let is_plain = !is_clock
+            && pmu.is_empty()
+            && base != "duration_time"
+            && enabled.is_some() == (base == "cycles");
+        self.plain_row = is_plain.then_some(Target { column, scale, enabled });
     }
 
     fn into_capture(self) -> Capture {

@@ -4,6 +4,7 @@ mod collect;
 mod csv;
 pub mod iostat;
 mod json;
+mod repeats;
 mod text;
 pub mod toplev;
 
@@ -105,7 +106,9 @@ pub fn read(lines: &mut Lines<'_>) -> Runs {
     let mut collector = Collector::default();
     let mut text_layout = text::Reader::new(lines.start);
     lines.each(|number, line| {
-        if let Some(date) = line.trim_start().strip_prefix("# started on") {
+        if collector.repeat(line) {
+            return Ok(());
+        } else if let Some(date) = line.trim_start().strip_prefix("# started on") {
             collector.started(clock::parse(date));
         } else if json::is_record(line) {
             let record = json::Record::parse(line).map_err(|error| {
@@ -113,7 +116,7 @@ pub fn read(lines: &mut Lines<'_>) -> Runs {
             })?;
             collector.add(record.row());
         } else if let Some(row) = csv::row(line) {
-            collector.add(row);
+            collector.add_line(row, line);
         } else {
             text_layout.line(line, &mut collector);
         }

@@ -3,22 +3,16 @@
 mod expr;
 mod item;
 mod syntax_error;
+mod tokens;
 pub mod yaml;
 
-use std::ops::Range;
-
-use pest::Parser as _;
-use pest::iterators::{Pair, Pairs};
-
+use super::Tests;
 use super::ast::{Item, Name};
 use super::source::{Diagnostic, Place, SourceFile, Syntax};
+use tokens::{Rule, Token, tokens};
 
 /// The deepest that brackets, and expressions inside expressions, may nest.
 const MAX_NESTING: usize = 64;
-
-#[derive(pest_derive::Parser)]
-#[grammar = "grammar/asl.pest"]
-struct Grammar;
 
 type Parsed<T> = Result<T, Box<Diagnostic>>;
 
@@ -31,20 +25,19 @@ pub struct Outcome {
     pub lost: Vec<Place>,
 }
 
-/// Parsing is most of a small diagnosis, so a second thread takes the first half of the files.
-pub fn parse_all(files: &[SourceFile]) -> Vec<Outcome> {
-    let part =
-        |range: Range<usize>| range.map(|index| parse(index, &files[index])).collect::<Vec<_>>();
-    let middle = files.len() / 2;
-    std::thread::scope(|scope| {
-        let helper = std::thread::Builder::new().spawn_scoped(scope, || part(0..middle));
-        let second = part(middle..files.len());
-        let first = helper.ok().and_then(|helper| helper.join().ok());
-        first.unwrap_or_else(|| part(0..middle)).into_iter().chain(second).collect()
-    })
+/// From the tokens that `build.rs` saved.
+pub fn built_in(index: usize, file: &SourceFile, saved: &[u8], tests: Tests) -> Outcome {
+    if saved.is_empty() {
+        return parse(index, file);
+    }
+    let (tokens, mut outcome) =
+        (Vec::from_iter(saved.as_chunks().0.iter().map(Token::from_bytes)), Outcome::default());
+    let source = Source { text: &file.text, file: index, layout: Layout::From(0), tests };
+    outcome.build(&tokens, &source, item::item);
+    outcome
 }
 
-fn parse(index: usize, file: &SourceFile) -> Outcome {
+pub fn parse(index: usize, file: &SourceFile) -> Outcome {
     let (mut outcome, text) = (Outcome::default(), &*file.text);
     let whole = Place { file: index, start: 0, end: text.len() };
     match file.syntax {
@@ -69,12 +62,39 @@ fn parse(index: usize, file: &SourceFile) -> Outcome {
 
 impl Outcome {
     fn add(&mut self, rule: Rule, text: &str, part: Place, build: fn(Node<'_>) -> Parsed<Item>) {
-        let pairs = Grammar::parse(rule, &text[part.range()]).map_err(|error| {
-            self.errors.push(syntax_error::explain(part, &text[..part.end], &error));
-            self.lost.push(part);
-        });
-        for pair in pairs.into_iter().flatten().filter(|pair| pair.as_rule() != Rule::EOI) {
-            let node = Node { pair, file: part.file, layout: Layout::From(part.start), depth: 0 };
+        let source = Source {
+            text: &text[part.range()],
+            file: part.file,
+            layout: Layout::From(part.start),
+            tests: Tests::Kept,
+        };
+        match tokens(rule, source.text) {
+            Ok(tokens) => self.build(&tokens, &source, build),
+            Err(error) => {
+                self.errors.push(syntax_error::explain(part, &text[..part.end], &error));
+                self.lost.push(part);
+            }
+        }
+    }
+
+    fn build(
+        &mut self,
+        tokens: &[Token],
+        source: &Source<'_>,
+        build: fn(Node<'_>) -> Parsed<Item>,
+    ) {
+        let is_left_out = |node: &Node<'_>| {
+            source.tests == Tests::LeftOut
+                && node
+                    .tokens
+                    .iter()
+                    .skip(1)
+                    .find(|token| token.rule != Rule::doc)
+                    .is_some_and(|token| token.rule == Rule::test)
+        };
+        for node in
+            source.nodes(tokens).filter(|node| node.rule() != Rule::EOI && !is_left_out(node))
+        {
             match build(node.clone()) {
                 Ok(item) => self.items.push(item),
                 Err(error) => {
@@ -125,28 +145,46 @@ impl Layout<'_> {
     }
 }
 
-/// A pest pair that knows its file and how deep it lies.
-#[derive(Clone)]
-struct Node<'a> {
-    pair: Pair<'a, Rule>,
+/// What was parsed.
+struct Source<'a> {
+    text: &'a str,
     file: usize,
     layout: Layout<'a>,
+    tests: Tests,
+}
+
+impl<'a> Source<'a> {
+    fn nodes(&'a self, tokens: &'a [Token]) -> Children<'a> {
+        Children {
+            rest: tokens,
+            source: self,
+            place: Place { file: self.file, start: 0, end: 0 },
+            depth: 0,
+        }
+    }
+}
+
+/// A token with all that is below it, and how deep it lies.
+#[derive(Clone)]
+struct Node<'a> {
+    tokens: &'a [Token],
+    source: &'a Source<'a>,
     depth: usize,
 }
 
 impl<'a> Node<'a> {
     fn rule(&self) -> Rule {
-        self.pair.as_rule()
+        self.tokens[0].rule
     }
 
     fn text(&self) -> &'a str {
-        self.pair.as_str()
+        &self.source.text[self.tokens[0].start as usize..self.tokens[0].end as usize]
     }
 
     fn place(&self) -> Place {
-        let start = self.pair.as_span().start();
-        self.layout.place(Place {
-            file: self.file,
+        let start = self.tokens[0].start as usize;
+        self.source.layout.place(Place {
+            file: self.source.file,
             start,
             end: start + self.text().trim_end().len(),
         })
@@ -171,13 +209,7 @@ impl<'a> Node<'a> {
             let error = Diagnostic::new(place, format!("nested more than {MAX_NESTING} deep"));
             return Err(Box::new(error.help("name the inner parts with `let`")));
         }
-        Ok(Children {
-            place: self.place(),
-            layout: self.layout,
-            depth,
-            pairs: self.pair.into_inner(),
-            peeked: None,
-        })
+        Ok(Children { place: self.place(), source: self.source, depth, rest: &self.tokens[1..] })
     }
 
     /// A string literal's contents. Triple quotes take no escapes and drop the common indentation.
@@ -209,10 +241,9 @@ impl<'a> Node<'a> {
 
 /// A node's children, without punctuation and keywords.
 struct Children<'a> {
-    pairs: Pairs<'a, Rule>,
-    peeked: Option<Node<'a>>,
+    rest: &'a [Token],
+    source: &'a Source<'a>,
     place: Place,
-    layout: Layout<'a>,
     depth: usize,
 }
 
@@ -220,13 +251,17 @@ impl<'a> Iterator for Children<'a> {
     type Item = Node<'a>;
 
     fn next(&mut self) -> Option<Node<'a>> {
-        self.peeked.take().or_else(|| {
-            let pair = self.pairs.find(|pair| {
-                !matches!(pair.as_rule(), Rule::skip | Rule::skip_type)
-                    && syntax_error::token(pair.as_rule()).is_none()
-            })?;
-            Some(Node { pair, file: self.place.file, layout: self.layout, depth: self.depth })
-        })
+        loop {
+            let Token { rule, descendants, .. } = *self.rest.first()?;
+            let tokens = self.rest.split_off(..=descendants as usize)?;
+            let is_left_out = rule == Rule::test && self.source.tests == Tests::LeftOut;
+            if !matches!(rule, Rule::skip | Rule::skip_type)
+                && syntax_error::token(rule).is_none()
+                && !is_left_out
+            {
+                return Some(Node { tokens, source: self.source, depth: self.depth });
+            }
+        }
     }
 }
 
@@ -242,7 +277,8 @@ impl<'a> Children<'a> {
 
     /// The next child, if it is of this rule.
     fn optional(&mut self, rule: Rule) -> Option<Node<'a>> {
-        self.peeked = self.next();
-        self.peeked.take_if(|node| node.rule() == rule)
+        let (before, node) = (self.rest, self.next().filter(|node| node.rule() == rule));
+        self.rest = if node.is_some() { self.rest } else { before };
+        node
     }
 }

@@ -28,6 +28,7 @@ use thread::Thread;
 
 /// Which processes belong to it, besides their descendants.
 pub enum Roots {
+    Nothing,
     Adopted,
     Cgroup(PathBuf),
     Everything,
@@ -88,8 +89,10 @@ impl Workload {
         }).ok());
         let in_kernel =
             sampler.as_ref().is_some_and(|sampler| sampler.modes == Modes::UserAndKernel);
-        sink.facts.link(&EntityKey::experiment(), "workload", &entity());
-        sink.facts.flag(&entity(), "kernel_sampled", in_kernel && !kernel.is_empty());
+        if !matches!(roots, Roots::Nothing) {
+            sink.facts.link(&EntityKey::experiment(), "workload", &entity());
+            sink.facts.flag(&entity(), "kernel_sampled", in_kernel && !kernel.is_empty());
+        }
         let own = TaskId { pid: std::process::id(), tid: std::process::id() };
         let since_boot = rustix::time::clock_gettime(rustix::time::ClockId::Boottime);
         Self {
@@ -124,6 +127,11 @@ impl Workload {
 
     pub fn len(&self) -> usize {
         self.processes.len()
+    }
+
+    /// No process is followed.
+    pub fn is_nothing(&self) -> bool {
+        matches!(self.roots, Roots::Nothing)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -235,7 +243,7 @@ impl Workload {
     fn survey(&mut self, sources: &Sources, sink: &mut Sink<'_>, now: Duration) {
         let proc = &sources.proc;
         let mut pending: Vec<u32> = match &self.roots {
-            Roots::Adopted => Vec::new(),
+            Roots::Nothing | Roots::Adopted => Vec::new(),
             Roots::Cgroup(folder) => cgroup::members(folder),
             Roots::Everything => proc.processes(),
         };
@@ -386,7 +394,11 @@ impl Workload {
         }
         self.teams.write(cpus, &mut sink.facts);
         let [with_call, without] = self.calls_seen;
-        sink.facts.flag(&entity(), "calls_seen", without <= with_call / 4 + 2);
+        sink.facts.flag(
+            &entity(),
+            "calls_seen",
+            (!matches!(self.roots, Roots::Nothing)).then_some(without <= with_call / 4 + 2),
+        );
         if let Some(lost) = self.sampler.map(|sampler| sampler.lost).filter(|&lost| lost > 10) {
             sink.facts.notes.push(format!(
                 "{lost} samples were lost, so the shares of functions are less exact."

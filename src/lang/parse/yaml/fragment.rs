@@ -1,9 +1,7 @@
 //! A piece of ASL made from YAML values, whose every byte knows its place in the YAML file.
 
-use pest::Parser as _;
-
 use crate::lang::ast::Name;
-use crate::lang::parse::{Grammar, Layout, Node, Parsed, Rule, syntax_error};
+use crate::lang::parse::{Layout, Node, Parsed, Rule, Source, syntax_error, tokens};
 use crate::lang::source::{Diagnostic, Place};
 
 pub struct Fragment<'s> {
@@ -75,11 +73,16 @@ impl<'s> Fragment<'s> {
     ) -> Parsed<T> {
         self.places.push(self.at);
         let (layout, file) = (Layout::Mapped(&self.places), self.at.file);
-        let mut pairs = Grammar::parse(rule, &self.text).map_err(|error| {
+        let tokens = tokens(rule, &self.text).map_err(|error| {
             let error = syntax_error::explain(Place { file, start: 0, end: 0 }, &self.text, &error);
             Box::new(error.within_a_value(|place| layout.place(place)))
         })?;
-        let pair = pairs.next().ok_or_else(|| Diagnostic::new(self.at, "this is incomplete"))?;
-        build(Node { pair, file, layout, depth: 0 })
+        let source = Source { text: &self.text, file, layout, tests: crate::lang::Tests::Kept };
+        build(
+            source
+                .nodes(&tokens)
+                .next()
+                .ok_or_else(|| Diagnostic::new(self.at, "this is incomplete"))?,
+        )
     }
 }

@@ -18,6 +18,8 @@
 
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
+// Parts of the portable modules serve only the recorder and the tuner.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports))]
 
 mod api;
 mod assemble;

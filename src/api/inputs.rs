@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Error;
-use super::roster::{Member, roster};
+use super::roster::{Member, Roster, roster};
 use super::sources::{Progress, Sources};
 use crate::assemble::Setting;
 use crate::engine::Timing;
@@ -40,7 +40,7 @@ impl Inputs {
 
     /// Recordings of several hosts or ranks among them are a fleet.
     pub(crate) fn add_paths(&mut self, paths: &[PathBuf]) -> Result<(), Error> {
-        let Some((members, others)) = roster(paths)? else { return self.add_host(paths) };
+        let Some(Roster { members, others }) = roster(paths)? else { return self.add_host(paths) };
         self.members.extend(members);
         for path in others {
             match self.sources.add_path(&path) {

@@ -21,8 +21,14 @@ pub struct Member {
     pub path: Option<PathBuf>,
 }
 
-/// The recordings and the other files, if the recordings are of several hosts or ranks.
-pub fn roster(paths: &[PathBuf]) -> Result<Option<(Vec<Member>, Vec<PathBuf>)>, Error> {
+pub struct Roster {
+    pub members: Vec<Member>,
+    /// The files that are not recordings.
+    pub others: Vec<PathBuf>,
+}
+
+/// `None` unless the recordings are of several hosts or ranks.
+pub fn roster(paths: &[PathBuf]) -> Result<Option<Roster>, Error> {
     let (mut members, mut others) = (Vec::new(), Vec::new());
     for path in paths {
         let entries =
@@ -37,7 +43,7 @@ pub fn roster(paths: &[PathBuf]) -> Result<Option<(Vec<Member>, Vec<PathBuf>)>, 
     let distinct: BTreeSet<_> =
         members.iter().filter_map(|member| Some((member.host.as_ref()?, member.rank))).collect();
     let is_part_of_a_job = members.len() > 1 && members.iter().any(|member| member.ranks > Some(1));
-    Ok((distinct.len() > 1 || is_part_of_a_job).then_some((members, others)))
+    Ok((distinct.len() > 1 || is_part_of_a_job).then_some(Roster { members, others }))
 }
 
 fn member(path: &Path) -> Option<Member> {

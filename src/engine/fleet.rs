@@ -221,10 +221,8 @@ fn merge_checks(whole: &mut Diagnosis, digests: &[Digest]) {
         |subject: &Subject| [kinds::EXPERIMENT, kinds::HOST].contains(&&*subject.entity.kind);
     whole.passed.retain(|passed| !passed.subjects.iter().all(is_general));
     whole.not_checked.retain(|entry| !entry.subjects.iter().all(is_general));
-    let (mut passed, mut open): (
-        IndexMap<&str, BTreeSet<Subject>>,
-        IndexMap<_, (&NotChecked, BTreeSet<Subject>)>,
-    ) = Default::default();
+    let mut passed: IndexMap<&str, BTreeSet<Subject>> = IndexMap::new();
+    let mut open: IndexMap<_, (&NotChecked, BTreeSet<Subject>)> = IndexMap::new();
     for Digest { diagnosis, host, .. } in digests {
         let subject = || Subject { run: 0, entity: EntityKey::new(kinds::HOST, host) };
         for entry in &diagnosis.passed {

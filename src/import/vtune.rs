@@ -125,7 +125,7 @@ fn counters(
     for (column, (name, kind)) in
         names.iter().enumerate().skip(1).filter_map(|(at, name)| Some((at, name.rsplit_once('.')?)))
     {
-        let mut threads: BTreeMap<&EntityKey, BTreeMap<&str, Vec<(f64, f64)>>> = BTreeMap::new();
+        let mut threads: BTreeMap<&EntityKey, BTreeMap<&str, Vec<_>>> = BTreeMap::new();
         for row in rows.iter().filter(|row| !row.cells[column].is_empty()) {
             let value = plain(row.cells[column]).ok_or_else(|| {
                 ParseError::damaged(row.line, &format!("a number for {name}"), row.cells[column])

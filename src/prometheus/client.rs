@@ -162,7 +162,7 @@ impl Client {
                 "give a longer --step",
             ));
         }
-        let mut pending = vec![0..count];
+        let mut pending = Vec::from_iter(std::iter::once(0..count));
         while let Some(steps) = pending.pop() {
             let (count, middle) = (steps.end - steps.start, steps.start.midpoint(steps.end));
             let times = [start + steps.start * step, start + (steps.end - 1) * step, step];

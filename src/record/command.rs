@@ -1,14 +1,14 @@
 //! The measured command's life: started, interrupted, waited for.
 
 use std::ffi::OsString;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 
 use rustix::process::{Pid, WaitId, WaitIdOptions, kill_process, waitid};
 
+use super::RecordError;
 use super::events::{Event, Events};
 use super::output::Output;
-use super::{Echo, RecordError};
 use crate::import::linux::procfs::Procfs;
 
 pub struct Running {
@@ -31,7 +31,7 @@ impl Running {
     /// It gets the limit on open files that xio was started with.
     pub fn spawn(
         words: &[OsString],
-        echo: Echo,
+        mut output: Output,
         open_files: rustix::process::Rlimit,
     ) -> Result<Self, RecordError> {
         let (program, arguments) = words
@@ -39,16 +39,10 @@ impl Running {
             .map_or((OsString::new(), words), |(program, rest)| (program.clone(), rest));
         let failed =
             |cause| RecordError::Spawn { program: program.to_string_lossy().into_owned(), cause };
-        let mut output = Output::before(words);
         let mut command = Command::new(&program);
         super::perf::limit_descriptors(&mut command, open_files);
-        let mut child = command
-            .args(arguments)
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .map_err(failed)?;
-        output.follow(&mut child, echo);
+        output.connect(&mut command);
+        let child = command.args(arguments).spawn().map_err(failed)?;
         Ok(Self { child, output, interrupts: 0 })
     }
 

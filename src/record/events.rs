@@ -5,7 +5,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
 use rustix::process::Signal;
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 use signal_hook::iterator::{Handle, SignalsInfo};
 
@@ -25,7 +25,7 @@ pub struct Events {
 
 impl Events {
     pub fn listen() -> io::Result<Self> {
-        let mut signals = SignalsInfo::<WithRawSiginfo>::new([SIGCHLD])?;
+        let mut signals = SignalsInfo::<WithRawSiginfo>::new([SIGCHLD, SIGXFSZ])?;
         // Under nohup, a hang-up stays ignored, for the command too.
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
         let ignored = status
@@ -40,6 +40,8 @@ impl Events {
         std::thread::Builder::new().spawn(move || {
             for info in signals.forever() {
                 let event = match info.si_signo {
+                    // The write that passed a limit on file size fails, which is enough.
+                    SIGXFSZ => continue,
                     SIGCHLD => Event::ChildChanged,
                     number => Event::Interrupt {
                         pass_on: Signal::from_named_raw(number)

@@ -23,6 +23,7 @@ mod placement;
 mod probes;
 mod progress;
 mod recorder;
+mod relay;
 mod sink;
 mod soft_counters;
 mod stacks;
@@ -114,13 +115,16 @@ pub enum RecordError {
 pub fn record(plan: &Plan, mut file: impl Write) -> Result<Option<ExitStatus>, RecordError> {
     let events = Events::listen()?;
     let open_files = perf::allow_many_descriptors();
+    // First, so that its helpers are not counted as the command.
+    let output = match &plan.target {
+        Target::Command { words, output } => Some((words, output::Output::before(words, *output)?)),
+        _ => None,
+    };
     let mut recorder = Recorder::new(plan, Sink::new(&mut file)?)?;
     recorder.sample(Duration::ZERO);
     recorder.end_sample()?;
-    let mut running = match &plan.target {
-        Target::Command { words, output } => Some(Running::spawn(words, *output, open_files)?),
-        _ => None,
-    };
+    let mut running =
+        output.map(|(words, output)| Running::spawn(words, output, open_files)).transpose()?;
     if let Some(running) = &running {
         let now = recorder.start.elapsed();
         recorder.workload.adopt(running.pid(), &recorder.sources, &mut recorder.sink, now);

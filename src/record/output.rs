@@ -4,12 +4,13 @@ use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::Child;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::process::Command;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use super::Echo;
+use super::relay::{Relay, StandIn};
 use crate::import;
 
 /// Only the end of a longer output is kept, which is where results are.
@@ -66,7 +67,10 @@ pub struct Output {
     file: Option<(PathBuf, Option<SystemTime>)>,
     streams: [Arc<Mutex<Vec<u8>>>; 2],
     /// Disconnects when both streams have ended.
-    open: Option<Receiver<()>>,
+    open: Receiver<()>,
+    /// The ends that the command writes to.
+    pipes: Vec<io::PipeWriter>,
+    stand_ins: [StandIn; 2],
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {
@@ -74,7 +78,7 @@ fn modified(path: &Path) -> Option<SystemTime> {
 }
 
 impl Output {
-    pub fn before(words: &[OsString]) -> Self {
+    pub fn before(words: &[OsString], echo: Echo) -> io::Result<Self> {
         let line = command_line(words).replace('\n', " ");
         let (mut preamble, mut file) = (format!("$ {line}\n"), None);
         let mut arguments = import::arguments(&line, &["fio"]).unwrap_or_default().into_iter();
@@ -96,29 +100,34 @@ impl Output {
                     + "\n");
             }
         }
-        Self { preamble, file, streams: Default::default(), open: None }
+        let (out, to): (_, Box<dyn Write + Send>) = match echo {
+            Echo::Stdout => (Relay::to(io::stdout())?, Box::new(io::stdout())),
+            Echo::Stderr => (Relay::to(io::stderr())?, Box::new(io::stderr())),
+        };
+        let (errors, (sender, open)) = (Relay::to(io::stderr())?, channel());
+        let streams: [Arc<Mutex<Vec<u8>>>; 2] = Default::default();
+        copy(out.reader, to, Arc::clone(&streams[0]), sender.clone())?;
+        copy(errors.reader, io::stderr(), Arc::clone(&streams[1]), sender)?;
+        Ok(Self {
+            preamble,
+            file,
+            streams,
+            open,
+            pipes: vec![out.writer, errors.writer],
+            stand_ins: [out.stand_in, errors.stand_in],
+        })
     }
 
-    pub fn follow(&mut self, child: &mut Child, echo: Echo) {
-        let (sender, receiver) = channel();
-        self.open = Some(receiver);
-        if let Some(stdout) = child.stdout.take() {
-            let to: Box<dyn Write + Send> = match echo {
-                Echo::Stdout => Box::new(io::stdout()),
-                Echo::Stderr => Box::new(io::stderr()),
-            };
-            copy(stdout, to, Arc::clone(&self.streams[0]), sender.clone());
-        }
-        if let Some(stderr) = child.stderr.take() {
-            copy(stderr, io::stderr(), Arc::clone(&self.streams[1]), sender);
+    pub fn connect(&mut self, command: &mut Command) {
+        if let Some((errors, out)) = self.pipes.pop().zip(self.pipes.pop()) {
+            command.stdout(out).stderr(errors);
         }
     }
 
     /// Other output is not kept: it may be private, and nothing reads it.
     pub fn into_report(self) -> Option<String> {
-        if let Some(open) = self.open {
-            let _ = open.recv_timeout(DRAIN_TIME);
-        }
+        let is_open = self.open.recv_timeout(DRAIN_TIME) == Err(RecvTimeoutError::Timeout);
+        self.stand_ins.into_iter().for_each(|stand_in| stand_in.dismiss(is_open));
         let written = self
             .file
             .filter(|(path, before)| modified(path) > *before)
@@ -142,8 +151,8 @@ fn copy(
     mut to: impl Write + Send + 'static,
     kept: Arc<Mutex<Vec<u8>>>,
     open: Sender<()>,
-) {
-    std::thread::spawn(move || {
+) -> io::Result<()> {
+    let thread = std::thread::Builder::new().spawn(move || {
         let mut buffer = vec![0; 1 << 16];
         loop {
             let bytes = match from.read(&mut buffer) {
@@ -161,4 +170,5 @@ fn copy(
         }
         drop(open);
     });
+    thread.map(drop)
 }

@@ -38,6 +38,7 @@ struct Cursor {
     /// One past the sample that it last had a value in.
     seen: u32,
     kind: SeriesKind,
+    is_total: bool,
     is_crowded: bool,
 }
 
@@ -65,14 +66,23 @@ impl SeriesKind {
 
 impl Series {
     /// Returns how many more values it holds.
-    #[inline]
+    #[inline(always)]
     fn store(&mut self, cursor: &mut Cursor) -> usize {
         let (slot, before, count) =
             (cursor.slot as usize, self.values.len(), std::mem::take(&mut cursor.count));
-        let is_level = matches!(cursor.kind, SeriesKind::Gauge | SeriesKind::Counted);
-        let value = std::mem::take(&mut cursor.sum) * self.scale
-            / if is_level { f64::from(count) } else { 1.0 };
-        if before == 0 {
+        let is_mean = count > 1 && matches!(cursor.kind, SeriesKind::Gauge | SeriesKind::Counted);
+        let sum = std::mem::take(&mut cursor.sum) * self.scale;
+        let value = if is_mean { sum / f64::from(count) } else { sum };
+        if before > 0 && slot == self.first + before {
+            self.values.push(value);
+            return 1;
+        }
+        self.store_apart(cursor.kind, slot, value) - before
+    }
+
+    /// For a value that does not simply follow the last. Returns how many it then holds.
+    fn store_apart(&mut self, kind: SeriesKind, slot: usize, value: f64) -> usize {
+        if self.values.is_empty() {
             self.first = if self.zeros == 0 { slot } else { self.first };
             if value == 0.0 && slot <= self.first + self.zeros {
                 self.zeros = slot + 1 - self.first;
@@ -81,13 +91,13 @@ impl Series {
             self.values.resize(std::mem::take(&mut self.zeros), 0.0);
         }
         match self.values.get_mut(slot - self.first) {
-            Some(earlier) => *earlier = cursor.kind.merged(*earlier, value),
+            Some(earlier) => *earlier = kind.merged(*earlier, value),
             None => {
                 self.values.resize(slot - self.first, f64::NAN);
                 self.values.push(value);
             }
         }
-        self.values.len() - before
+        self.values.len()
     }
 
     fn halve(&mut self, kind: SeriesKind) {
@@ -115,6 +125,7 @@ impl Columns {
             slot: 0,
             seen: 0,
             kind,
+            is_total: matches!(kind, Counter | CounterFromZero),
             is_crowded: CROWDED.contains(&&*entity.kind),
         });
         self.series.push(Series { entity, name, scale, first: 0, zeros: 0, values: Vec::new() });
@@ -131,37 +142,10 @@ impl Columns {
                 .is_none_or(|&last| seconds > last)
                 .then(|| self.times.push(seconds))?;
         }
-        let (end, mut next) = (u32::try_from(self.times.len()).ok()?, 0_usize);
-        while !from.0.is_empty() {
-            let index = next.checked_add(from.index()?)?;
-            let (cursor, series) = (self.cursors.get_mut(index)?, &mut self.series[index]);
-            let (shift, mut added) = (if cursor.is_crowded { self.shift } else { 0 }, 0);
-            if end - first > 1 {
-                series.values.reserve(((end - first) as usize).min(from.0.len()));
-            }
-            for sample in first..end {
-                let Some(change) = from.change()? else { continue };
-                cursor.raw = cursor.raw.wrapping_add_signed(change);
-                // Sample `n` closes interval `n - 1`. A counter that went backwards or missed a sample leaves a gap.
-                let value = match (cursor.kind, std::mem::replace(&mut cursor.seen, sample + 1)) {
-                    _ if sample == 0 => continue,
-                    (SeriesKind::Gauge | SeriesKind::Event | SeriesKind::Counted, _)
-                    | (SeriesKind::CounterFromZero, 0) => cursor.raw as f64,
-                    (_, seen) if seen == sample && change >= 0 => change as f64,
-                    _ => continue,
-                };
-                let slot = (sample - 1) >> shift;
-                if slot != cursor.slot && cursor.count > 0 {
-                    added += series.store(cursor);
-                }
-                (cursor.slot, cursor.sum, cursor.count) =
-                    (slot, cursor.sum + value, cursor.count + 1);
-            }
-            if added > 0 {
-                self.held[usize::from(cursor.is_crowded)] += added;
-                (self.held[0] + self.held[1] <= MAX_VALUES).then_some(())?;
-            }
-            next = index + 1;
+        match u32::try_from(self.times.len()).ok()? - first {
+            // The recorder's own case, which the compiler can then simplify.
+            1 => self.values(from, first, 1)?,
+            count => self.values(from, first, count)?,
         }
         while self.held[1] > MAX_CROWDED_VALUES
             && self.times.len() >> self.shift > 2 * FEWEST_INTERVALS
@@ -174,6 +158,52 @@ impl Columns {
                 series.values.len()
             });
             (self.held[1], self.shift) = (halved.sum(), self.shift + 1);
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn values(&mut self, mut from: Decoder<'_>, first: u32, count: u32) -> Option<()> {
+        let (mut next, merged) = (0_usize, first.wrapping_sub(1) >> self.shift);
+        while !from.0.is_empty() {
+            // Most are the next series, unchanged, within an interval that is being merged.
+            if let ([0, 1, rest @ ..], Some(cursor), 1) =
+                (from.0, self.cursors.get_mut(next), count)
+                && cursor.is_crowded
+                    & cursor.is_total
+                    & (cursor.seen == first)
+                    & (cursor.slot == merged)
+                    & (cursor.count > 0)
+            {
+                (from.0, next, cursor.seen) = (rest, next + 1, first + 1);
+                continue;
+            }
+            let index = next.checked_add(from.index()?)?;
+            let cursor = self.cursors.get_mut(index)?;
+            let shift = if cursor.is_crowded { self.shift } else { 0 };
+            for sample in first..first + count {
+                let Some(change) = from.change()? else { continue };
+                cursor.raw = cursor.raw.wrapping_add_signed(change);
+                // Sample `n` closes interval `n - 1`. A counter that went backwards or missed a sample leaves a gap.
+                let value = match std::mem::replace(&mut cursor.seen, sample + 1) {
+                    _ if sample == 0 => continue,
+                    seen if cursor.is_total && seen == sample && change >= 0 => change as f64,
+                    seen if !cursor.is_total
+                        || (seen == 0 && cursor.kind == SeriesKind::CounterFromZero) =>
+                    {
+                        cursor.raw as f64
+                    }
+                    _ => continue,
+                };
+                let slot = (sample - 1) >> shift;
+                if slot != cursor.slot && cursor.count > 0 {
+                    self.held[usize::from(cursor.is_crowded)] += self.series[index].store(cursor);
+                    (self.held[0] + self.held[1] <= MAX_VALUES).then_some(())?;
+                }
+                (cursor.slot, cursor.sum, cursor.count) =
+                    (slot, cursor.sum + value, cursor.count + 1);
+            }
+            next = index + 1;
         }
         Some(())
     }

@@ -8,7 +8,6 @@ mod follow;
 mod read;
 mod redact;
 mod stacks;
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod write;
 
 #[cfg(target_os = "linux")]

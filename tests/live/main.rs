@@ -9,6 +9,7 @@ mod clusters;
 mod lab;
 mod pages;
 mod running;
+mod stress;
 #[path = "../support/mod.rs"]
 mod support;
 mod tools;

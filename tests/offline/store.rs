@@ -46,3 +46,41 @@ fn a_recording_holds_what_the_command_did_and_is_never_overwritten() {
     assert!((3e6..3e6 + 500.0).contains(&listing.metric("process", "bytes_written")));
     folder.xio("record -o run.xio -- true").exits(2).says("already exists");
 }
+
+/// `tests/formats` has a file of each version, which is never made again. Each is of a program that flushes 8,000 writes of 200 B.
+#[test]
+fn every_format_version_still_opens() {
+    let folder = crate::support::project().join("tests/formats");
+    let files = crate::support::files_under(&folder);
+    assert_eq!(files.len(), 1);
+    for file in files {
+        let run = |command| {
+            crate::support::xio(&folder, &format!("{command} '{}' --format json", file.display()))
+                .exits(0)
+                .json()
+        };
+        assert_near(run("metrics").metric("workload", "bytes_written"), 8000.0 * 200.0, 0.001);
+        assert_eq!(run("diagnose").finding("sync_writes")["where"][0]["function"], "append_log");
+    }
+}
+
+/// Thread n runs for n microseconds of each second, from the 700th second on.
+#[test]
+fn a_crowded_recording_is_merged_and_keeps_its_totals() {
+    let keys: Vec<String> = (1..=2000).map(|thread| thread.to_string()).collect();
+    let (series, mut step) =
+        (Vec::from_iter(keys.iter().map(|key| (["thread", key, "cpu_time"], 1e-6))), 0);
+    let rise = |index: usize| {
+        step += 1;
+        if (step - 1) / keys.len() > 700 { index as i64 + 1 } else { 0 }
+    };
+    let folder = folder_with(&Recording::as_recorded(&series, 3333, rise).finished());
+    let metrics = folder.xio("metrics . --format json").exits(0).says("merged, 2 to one").json();
+    for thread in [1, 1234, 2000] {
+        assert_near(
+            metrics.metric(&format!("thread:{thread}"), "cpu_time"),
+            f64::from(thread) * 2633e-6,
+            1e-9,
+        );
+    }
+}

@@ -138,7 +138,7 @@ fn server(seconds: usize) -> Vec<u8> {
 
 pub fn large_server() {
     let folder = Folder::with(&[]);
-    let times = [1, 1].map(|hours| {
+    let times = [1, 10].map(|hours| {
         let bytes = server(3600 * hours);
         folder.write("run.xio", &bytes);
         let (time, ran) = timed(&mut command(folder.path(), "diagnose run.xio --format json"), 3);

@@ -37,11 +37,8 @@ pub fn compare() {
     let names: Vec<[String; 2]> = (0..totals.len())
         .map(|index| [(index % INSTANCES).to_string(), format!("m{}", index / INSTANCES)])
         .collect();
-    let series: Vec<_> = names
-        .iter()
-        .zip(&totals)
-        .map(|([key, name], totals)| (["x", key.as_str(), name.as_str()], totals.clone()))
-        .collect();
+    let series =
+        Vec::from_iter(names.iter().map(|[key, name]| (["x", key.as_str(), name.as_str()], 1.0)));
     let counters: String =
         (0..METRICS).map(|metric| format!("counter m{metric}: count;")).collect();
     let (mut ours, mut theirs) =
@@ -58,7 +55,12 @@ pub fn compare() {
         );
     }
     let folder = Folder::with(&[("rules.asl", &ours), ("rules.pmie", &theirs)]);
-    folder.write("run.xio", Recording::of_counters(&series).finished());
+    let mut samples = (0..SAMPLES).flat_map(|sample| std::iter::repeat_n(sample, series.len()));
+    let rise = |index: usize| {
+        let sample = samples.next().unwrap();
+        totals[index][sample] - sample.checked_sub(1).map_or(0, |last| totals[index][last])
+    };
+    folder.write("run.xio", Recording::as_recorded(&series, SAMPLES - 1, rise).finished());
     let (our_time, ran) = timed(
         &mut command(
             folder.path(),

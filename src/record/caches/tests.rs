@@ -45,7 +45,7 @@ fn record(samples: u64, change: impl Fn(&Path, u64)) -> Inputs {
         caches.sample(&[], &sources, &mut sink, Duration::from_secs(1));
         sink.end_sample(Duration::from_secs(second)).unwrap();
     }
-    sink.writer.finish().unwrap();
+    { sink }.writer.finish().unwrap();
     let mut inputs = Inputs::new();
     inputs.add_bytes("run", file).unwrap();
     inputs

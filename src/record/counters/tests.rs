@@ -206,7 +206,7 @@ fn inputs(model: u32, load: Load, refusal: Option<(u32, i32)>, facts: &str) -> I
     counters.finish(&mut sink.facts);
     sink.facts.number(&EntityKey::experiment(), "recorded_time", SECONDS as f64);
     sink.write_facts().unwrap();
-    sink.writer.finish().unwrap();
+    { sink }.writer.finish().unwrap();
 
     let (iops, bandwidth) = (load.iops, load.iops * load.request);
     let csv = format!(

@@ -144,7 +144,7 @@ mod tests {
             network.sample(&sources, &mut sink);
             sink.end_sample(Duration::from_secs(second)).unwrap();
         }
-        assert!(sink.writer.finish().is_ok());
+        assert!({ sink }.writer.finish().is_ok());
         let mut inputs = crate::Inputs::new();
         inputs.add_bytes("run", file).unwrap();
         let report = crate::diagnose(&crate::Rules::built_in().unwrap(), &inputs).unwrap();

@@ -1,7 +1,7 @@
 //! The recording file, against a writer that follows only its specification.
 
 use crate::recording::Recording;
-use crate::support::Folder;
+use crate::support::{Folder, assert_near};
 
 fn reads() -> Recording {
     Recording::of_counters(&[(["disk", "vda", "reads"], vec![100, 160, 20, 50, 95])])

@@ -30,6 +30,11 @@ impl Fuel {
         !self.is_out()
     }
 
+    /// Past this, an evaluation does without refinements whose cost can grow with the square of the entities.
+    pub fn is_low(&self) -> bool {
+        self.steps.get() > MAX_STEPS / 25
+    }
+
     fn is_out(&self) -> bool {
         self.steps.get() > MAX_STEPS
     }

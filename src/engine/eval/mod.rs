@@ -227,7 +227,9 @@ impl<'p> Evaluator<'p> {
             return Value::plain(UNKNOWN);
         }
         let apply = |a: Value, b: Value| a.combine(b, |a, b| a.apply(operator, b));
-        let Some(shared) = shared_time(operator, &a, &b, at) else { return apply(a, b) };
+        let Some(shared) = shared_time(operator, &a, &b, at).filter(|_| !self.fuel.is_low()) else {
+            return apply(a, b);
+        };
         let narrow = at.over(self.frame(Windows::One(shared)));
         let narrowed = apply(self.eval(left, &narrow), self.eval(right, &narrow));
         // An untimed total has no value in part of the run, so a formula that holds one stays whole.

@@ -62,7 +62,7 @@ impl Monitor {
         }
         self.recorder.sample(now);
         self.recorder.end_sample()?;
-        self.pace.sampled(now);
+        self.pace.sampled(now, Duration::ZERO);
         Ok(Tick::Sampled)
     }
 

@@ -8,6 +8,8 @@ const FIRST_STEP: Duration = Duration::from_millis(10);
 const SAMPLES_IN_A_RUN: u32 = 20;
 const SHORTEST_STEP: Duration = Duration::from_millis(100);
 const LONGEST_STEP: Duration = Duration::from_secs(1);
+/// Thousands of threads make a sample dear, so by default the next comes at least this many times its cost later.
+const REST_AFTER_A_SAMPLE: u32 = 20;
 /// A longer run gives enough looks at a lower rate.
 const SHORTEST_LOOK: Duration = Duration::from_millis(10);
 const LONGEST_LOOK: Duration = Duration::from_millis(50);
@@ -32,12 +34,16 @@ impl Pace {
         Self { step, next_sample: step, shortest_look: LONGEST_LOOK / 2, ..Self::new(Some(step)) }
     }
 
-    pub fn sampled(&mut self, now: Duration) {
+    /// `cost` is the CPU time that it took.
+    pub fn sampled(&mut self, now: Duration, cost: Duration) {
         let longest =
             self.interval.unwrap_or((now / SAMPLES_IN_A_RUN).clamp(SHORTEST_STEP, LONGEST_STEP));
         self.step = self.step.saturating_mul(2).min(longest);
         // After a stall, the missed samples are not made up for.
         self.next_sample = self.next_sample.saturating_add(self.step).max(now + self.step / 2);
+        if self.interval.is_none() && cost > FIRST_STEP {
+            self.next_sample = self.next_sample.max(now + cost * REST_AFTER_A_SAMPLE);
+        }
     }
 
     /// At random steps, so that the looks do not fall in with a program's timers or a quota's period.

@@ -225,6 +225,7 @@ impl<'w> Recorder<'w> {
             }
             // The command is sampled once more before it is reaped, while its counters are still there.
             let exited = running.as_ref().is_some_and(|running| running.has_exited());
+            let spent = own_time();
             self.sample(now);
             if stop
                 || exited
@@ -234,7 +235,7 @@ impl<'w> Recorder<'w> {
                 return Ok(exited);
             }
             self.end_sample()?;
-            pace.sampled(now);
+            pace.sampled(now, own_time() - spent);
         }
     }
 }

@@ -98,11 +98,12 @@ impl Teams {
                 continue;
             }
             let useful = size.min(cpus);
-            let short: Vec<_> = stretches
-                .iter()
-                .skip_while(|stretch| stretch.2 < useful)
-                .filter(|stretch| (1..useful).contains(&stretch.2))
-                .collect();
+            // A team dwindles from full strength to none. Where new workers join meanwhile, they serve a stream of requests.
+            let rounds = stretches.split(|stretch| stretch.2 == 0);
+            let tails = rounds.filter_map(|round| {
+                Some(&round[round.iter().rposition(|stretch| stretch.2 >= useful)? + 1..])
+            });
+            let short: Vec<_> = tails.flatten().collect();
             let time = |weight: &dyn Fn(usize) -> f64| {
                 short
                     .iter()

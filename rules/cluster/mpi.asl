@@ -1,4 +1,4 @@
-const HOW_TRACE = "an MPI trace, as otf2-print TRACE.otf2 | xio diagnose -";
+const HOW_TRACE = "{% if r %}a trace that names the peer of each call, such as Score-P's{% else %}an MPI trace, as otf2-print TRACE.otf2 | xio diagnose -{% endif %}";
 /// A shorter wait is a message's own latency.
 const REAL_WAIT = 100 us;
 /// Under this size, a message costs its latency and not its bytes.
@@ -8,6 +8,11 @@ function is_real(Wait w, text late) = w.late == late and w.typical >= REAL_WAIT;
 function waited(Rank r, text late) = sum(w.time where w in r.waits with is_real(w, late)) ?? 0 * r.duration;
 function longest(Rank r, text late) = first(w in r.waits with is_real(w, late)
   and w.time >= max_known(o.time where o in r.waits with is_real(o, late)));
+/// With the work spread evenly, the run still takes its mean.
+function if_balanced(Rank r, float share) = max(1, min(speedup(share), r.duration / run.mean_rank_work) ?? speedup(share));
+/// A master that only hands out work waits all the time, and that costs nothing while no worker is slower than the rest.
+function only_serves(Rank r, Wait w) = count(Rank) >= 3 and r.work < 5% * run.usual_rank_work
+  and w.origin.work < (1 + STRAGGLING) * run.usual_rank_work ?? false;
 /// What was not matched may be more of the same.
 function at_least(Rank r, float share) =
   if share < NOTABLE and share + r.unmatched_time / r.duration >= NOTABLE then unknown else share >= NOTABLE;
@@ -21,10 +26,10 @@ property late_sender (Rank r) {
   let ratio share = waited(r, "sender") / r.duration;
       Wait w = longest(r, "sender");
   in
-  condition: at_least(r, share);
+  condition: at_least(r, share) and not only_serves(r, w);
   confidence: 1;
   severity: share;
-  gain: speedup(share);
+  gain: if_balanced(r, share);
   explains: wait_at_barrier on r.delayed;
   title: "Rank {{ r }} waits for rank {{ w.peer }} to send";
   advice: """
@@ -57,7 +62,7 @@ property late_receiver (Rank r) {
   condition: at_least(r, share);
   confidence: 1;
   severity: share;
-  gain: speedup(share);
+  gain: if_balanced(r, share);
   explains: wait_at_barrier on r.delayed;
   title: "Rank {{ r }} waits for rank {{ w.peer }} to receive";
   advice: """
@@ -90,7 +95,7 @@ property wait_at_barrier (Rank r) {
   condition: share >= NOTABLE;
   confidence: 1;
   severity: share;
-  gain: speedup(share);
+  gain: if_balanced(r, share);
   title: "Rank {{ r }} waits at {{ w.call }} for rank {{ w.peer }}";
   advice: """
     It spends {{ share }} of its time so, mostly in {{ w.call }}{% if w.region %} within {{ w.region }}{% endif %}, for about {{ w.typical }} each time.

@@ -50,7 +50,10 @@ entity Rank {
   /// The region that holds most of its `message_time`.
   fact region: text;
 
-  summary: "{% if id == '0' %}MPI trace: {{ run.ranks }} ranks over {{ duration }}{% endif %}";
+  derived work: s = duration - mpi_time;
+  derived is_first: bool = self == first(r in Rank);
+
+  summary: "{% if is_first %}MPI trace: {{ run.ranks }} communicating ranks over {{ duration }}{% endif %}";
 }
 
 /// What one rank waited for one other, in one call of one region.

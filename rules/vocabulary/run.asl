@@ -34,6 +34,9 @@ entity Experiment {
   /// Its place in an MPI or Slurm job, and that job's size.
   fact rank: count;
   fact ranks: count;
+  /// The time that a trace's ranks spend outside MPI.
+  derived mean_rank_work: s = avg(r.work where r in Rank);
+  derived usual_rank_work: s = median(r.work where r in Rank);
   /// When the recording began, from 1970.
   fact started: s;
   /// How long xio recorded for.

@@ -1,11 +1,12 @@
 //! Makes a recording fit to share.
 
+use std::hash::{BuildHasher, RandomState};
 use std::io::Read;
 
 use super::Error;
 use super::sources::Sources;
 use crate::import::{ParseError, Pieces};
-use crate::model::kinds;
+use crate::model::{Redactor, kinds};
 use crate::store;
 
 /// `name` is for errors.
@@ -33,6 +34,9 @@ pub fn redact_recording(name: &str, stream: impl Read) -> Result<Vec<u8>, Error>
             [kinds::JOB, kinds::TRANSFER].contains(&reading.entity.kind.as_str())
         });
     }
-    store::redact(&bytes, &recording, &results)
+    // It is random, and lasts until this machine restarts.
+    let secret = std::fs::read_to_string("/proc/sys/kernel/random/boot_id")
+        .unwrap_or_else(|_| RandomState::new().hash_one(0).to_string());
+    store::redact(&bytes, &recording, &results, Redactor::with_secret(secret))
         .map_err(|error| refuse(error.to_string(), "make a new recording"))
 }

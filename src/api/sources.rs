@@ -231,6 +231,7 @@ impl Sources {
                 _ => None,
             };
         (capture.clock, capture.lasted) = (fact("started").map(Clock::utc), fact("recorded_time"));
+        let first = self.runs.len();
         self.add_recorded(capture);
         let own = self.runs.len();
         for output in &recording.outputs {
@@ -244,6 +245,7 @@ impl Sources {
             .iter_mut()
             .flatten()
             .for_each(|run| (run.clock, run.lasted) = (None, None));
+        self.runs[first..].iter_mut().flatten().for_each(|run| run.recording = Some(first));
     }
 }
 

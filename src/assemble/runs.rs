@@ -23,6 +23,15 @@ fn repeats(earlier: &Capture, later: &Capture) -> bool {
 
 /// A source with one run belongs to every Run, unless its clock puts it in some of them. Otherwise its nth belongs to the nth.
 pub fn separate(sources: Vec<Vec<Source<'_>>>) -> Vec<Vec<Source<'_>>> {
+    let recordings: BTreeSet<usize> =
+        sources.iter().flatten().filter_map(|capture| capture.recording).collect();
+    if recordings.len() > 1 {
+        return recordings
+            .iter()
+            .enumerate()
+            .map(|(index, &recording)| with_recording(&sources, recording, index))
+            .collect();
+    }
     let mut lists: Vec<Vec<Source<'_>>> = Vec::new();
     for runs in sources.into_iter().filter(|runs| !runs.is_empty()) {
         match lists.iter_mut().find(|known| repeats(&known[0], &runs[0])) {
@@ -51,4 +60,28 @@ pub fn separate(sources: Vec<Vec<Source<'_>>>) -> Vec<Vec<Source<'_>>> {
         pick.cloned().collect()
     };
     (0..count).map(run).collect()
+}
+
+/// Each recording is a Run. Another source joins those that it overlaps, or else all, or with several runs, the nth.
+fn with_recording<'c>(
+    sources: &[Vec<Source<'c>>],
+    recording: usize,
+    index: usize,
+) -> Vec<Source<'c>> {
+    let recorded = || sources.iter().flatten().filter(|capture| capture.recording.is_some());
+    let fits = |capture: &Capture, place: usize, count: usize| {
+        let during: Vec<_> = recorded()
+            .filter(|own| clocks::overlap(own, capture))
+            .filter_map(|own| own.recording)
+            .collect();
+        if during.is_empty() { count == 1 || place == index } else { during.contains(&recording) }
+    };
+    let picked = sources.iter().flat_map(|runs| {
+        runs.iter().enumerate().filter(|(place, capture)| {
+            capture
+                .recording
+                .map_or_else(|| fits(capture, *place, runs.len()), |own| own == recording)
+        })
+    });
+    picked.map(|(_, capture)| capture.clone()).collect()
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::options::{Format, RuleOptions};
-use super::outputs::{output_format, write_file};
+use super::outputs::{check_output, write_file};
 use super::{Failure, Status, print};
 use crate::api::{self, Extras};
 use crate::engine::{self, compare::compare};
@@ -69,11 +69,11 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     let config = arguments.rules.config()?;
     let paths = [(&arguments.first, &arguments.before), (&arguments.second, &arguments.after)]
         .map(|(main, more)| [std::slice::from_ref(main), more].concat());
-    let layout = |path: &PathBuf| match output_format(path, &paths.concat())? {
-        Format::Text => Ok(Layout::Text),
-        Format::Json => Ok(Layout::Json),
-        Format::Markdown => Ok(Layout::Markdown),
-        Format::Html => Ok(Layout::Html),
+    let layout = |path: &PathBuf| match check_output(path, &paths.concat())? {
+        Some(Format::Text) => Ok(Layout::Text),
+        Some(Format::Json) => Ok(Layout::Json),
+        Some(Format::Markdown) => Ok(Layout::Markdown),
+        Some(Format::Html) => Ok(Layout::Html),
         _ => Err(Failure::usage(
             format!("--output {}: a comparison has no such format", path.display()),
             "end it in .html, .txt, .json or .md",

@@ -19,7 +19,7 @@ pub struct LiveOptions {
     /// Measure the processes of this control group, such as a container's
     #[arg(long, value_name = "PATH", conflicts_with_all = ["command", "pid"])]
     cgroup: Option<PathBuf>,
-    /// How long to sample for [default: the command's life, or else 5s]
+    /// How long to sample for [default: the command's life; else 5s, or no limit in watch]
     #[arg(long, value_name = "TIME", value_parser = time)]
     pub duration: Option<Duration>,
     /// Time between samples [default: 100ms, growing to 1s in a long run]
@@ -41,7 +41,7 @@ pub struct LiveOptions {
     probe: Vec<String>,
     /// A file whose last number is the program's own count of its work
     #[arg(long, value_name = "FILE")]
-    progress: Option<PathBuf>,
+    pub progress: Option<PathBuf>,
     /// The share of one CPU that probes, and watch itself, may cost [default: 5%]
     #[arg(long, value_name = "SHARE", value_parser = share)]
     budget: Option<f64>,

@@ -210,9 +210,13 @@ fn date_or_moment(text: &str) -> Result<Moment, String> {
     match (date.or(text.parse().ok().filter(|seconds| (1e8..1e11).contains(seconds))), text) {
         (Some(seconds), _) => Ok(Moment::Date(seconds)),
         (_, "now") => Ok(Moment::Offset(Duration::ZERO)),
-        _ => moment(text.trim_start_matches("now-"))
-            .map(Moment::Offset)
-            .map_err(|help| help + ", or a date such as 2026-01-31T09:00:00Z"),
+        // As Prometheus spells minutes.
+        _ => moment(
+            &(text.trim_start_matches("now-").to_owned()
+                + if text.ends_with('m') { "in" } else { "" }),
+        )
+        .map(Moment::Offset)
+        .map_err(|help| help + ", or a date such as 2026-01-31T09:00:00Z"),
     }
 }
 

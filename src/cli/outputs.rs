@@ -7,12 +7,19 @@ use super::Failure;
 use super::options::Format;
 
 /// Its format, by its extension. It must be writable, and none of the inputs.
-pub fn output_format(path: &Path, inputs: &[PathBuf]) -> Result<Format, Failure> {
+pub fn check_output(path: &Path, inputs: &[PathBuf]) -> Result<Option<Format>, Failure> {
     let refuse = |problem: &str, help: &str| {
         Err(Failure::usage(format!("--output {}: {problem}", path.display()), help))
     };
-    let existing = fs::canonicalize(path).ok();
-    if existing.is_some() && inputs.iter().any(|input| fs::canonicalize(input).ok() == existing) {
+    let is_input = |existing: PathBuf| {
+        // In an input folder, an earlier report may be replaced, but nothing that xio reads.
+        let holds = |input: PathBuf| {
+            input == existing
+                || (existing.starts_with(input) && crate::Inputs::new().add_path(path).is_ok())
+        };
+        inputs.iter().filter_map(|input| fs::canonicalize(input).ok()).any(holds)
+    };
+    if fs::canonicalize(path).is_ok_and(is_input) {
         return refuse("that is one of the inputs", "choose another name");
     }
     if path.parent().is_some_and(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
@@ -30,13 +37,16 @@ pub fn output_format(path: &Path, inputs: &[PathBuf]) -> Result<Format, Failure>
         (".prom", Format::Prometheus),
     ];
     let name = path.to_string_lossy().to_lowercase();
-    match endings.into_iter().find(|(ending, _)| name.ends_with(ending)) {
-        Some((_, format)) => Ok(format),
-        None => refuse(
-            "the extension names no report format",
+    Ok(endings.into_iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, format)| format))
+}
+
+pub fn output_format(path: &Path, inputs: &[PathBuf]) -> Result<Format, Failure> {
+    check_output(path, inputs)?.ok_or_else(|| {
+        Failure::usage(
+            format!("--output {}: the extension names no report format", path.display()),
             "end it in .txt, .json, .xml, .sarif, .md, .html or .prom",
-        ),
-    }
+        )
+    })
 }
 
 /// A `.prom` file is replaced at once, since a collector may read it at any time.

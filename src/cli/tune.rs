@@ -85,6 +85,10 @@ impl From<TuneError> for Failure {
         match error {
             TuneError::Record(error) => error.into(),
             TuneError::Library(error) => error.into(),
+            TuneError::Progress(_) => Self::usage(
+                error.to_string(),
+                "the program must keep a running count of its work in that file",
+            ),
             TuneError::Journal { .. } => {
                 Self::usage(error.to_string(), "choose another folder with --journal")
             }
@@ -140,6 +144,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
             has_command: !live.command.is_empty(),
         },
         parameters: arguments.parameter.iter().cloned().collect(),
+        progress: live.progress.clone(),
         window: arguments.window,
         events: &events,
         tell: &mut |step| {

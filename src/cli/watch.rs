@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::live::LiveOptions;
 use super::options::{Format, Listing, RuleOptions, time};
-use super::outputs::{output_format, write_file};
+use super::outputs::{check_output, write_file};
 use super::screen::{Key, Screen};
 use super::{Failure, Status, tell};
 use crate::api::Extras;
@@ -97,7 +97,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     config.set.iter().chain(&arguments.set).try_for_each(|setting| inputs.set(setting))?;
     rules.check_settings(&inputs)?;
     if let Some(path) = &arguments.output
-        && output_format(path, &[])? != Format::Prometheus
+        && check_output(path, &[])? != Some(Format::Prometheus)
     {
         return Err(Failure::usage(
             format!("--output {}: watch writes only metrics", path.display()),

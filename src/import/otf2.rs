@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use super::{Lines, ParseError, Runs};
 use crate::trace::{Call, End, Name, Rank, Trace};
 
+/// In seconds. Calls of MPI_Wait that follow each other this closely are one wait.
+const BACK_TO_BACK: f64 = 1e-4;
 const MAX_CALLS: usize = 50_000_000;
 
 pub fn detect(text: &str) -> bool {
@@ -26,6 +28,8 @@ struct Location {
     sending: HashMap<u64, usize>,
     /// The open call has said which requests it completed.
     named_requests: bool,
+    /// How many calls of MPI_Wait the last call stands for, none of which named its request.
+    blind_waits: usize,
     finalized: bool,
 }
 
@@ -34,6 +38,8 @@ struct Reader {
     locations: BTreeMap<u64, Location>,
     ticks_a_second: Option<f64>,
     calls: usize,
+    /// By location, the rank that a peer has called it.
+    numbers: HashMap<u64, u64>,
 }
 
 /// What follows `key` up to the next comma.
@@ -46,12 +52,17 @@ fn reference<'a>(attributes: &'a str, key: &str) -> Option<&'a str> {
     Some(attributes.split_once(key)?.1.split_once("\" <")?.1.split_once('>')?.0)
 }
 
+fn intern(names: &mut indexmap::IndexSet<String>, text: &str) -> Name {
+    names.get_index_of(text).unwrap_or_else(|| names.insert_full(text.into()).0)
+}
+
 pub fn read(lines: &mut Lines<'_>) -> Runs {
     let mut reader = Reader {
         trace: Trace::default(),
         locations: BTreeMap::new(),
         ticks_a_second: None,
         calls: 0,
+        numbers: HashMap::new(),
     };
     reader.trace.names.insert(String::new());
     lines.each(|line_number, line| {
@@ -99,6 +110,11 @@ pub fn read(lines: &mut Lines<'_>) -> Runs {
     if reader.trace.ranks.is_empty() {
         return Ok(Vec::new());
     }
+    let are_named =
+        reader.trace.ranks.iter().all(|rank| reader.numbers.contains_key(&rank.location));
+    for (index, rank) in (0..).zip(&mut reader.trace.ranks) {
+        rank.number = if are_named { reader.numbers[&rank.location] } else { index };
+    }
     let mut capture = reader.trace.reduce();
     capture.notes.extend((reader.ticks_a_second.is_none() && !is_nanoseconds).then(|| {
         "The trace's ticks are taken to be nanoseconds, which does not affect shares. otf2-print -A gives their length.".into()
@@ -112,9 +128,6 @@ impl Reader {
         let time = tick.checked_sub(*at.first_tick.get_or_insert(tick))? as f64
             / self.ticks_a_second.unwrap_or(1e9);
         (time >= std::mem::replace(&mut at.last, time)).then_some(())?;
-        let mut name = |text: &str| {
-            names.get_index_of(text).unwrap_or_else(|| names.insert_full(text.into()).0)
-        };
         if at.finalized {
             return Some(());
         } else if let "ENTER" | "LEAVE" = event {
@@ -126,18 +139,25 @@ impl Reader {
                         .get(..call.len())
                         .is_some_and(|start| start.eq_ignore_ascii_case(call))
             };
+            let is_wait = region.eq_ignore_ascii_case("mpi_wait");
             match (event == "ENTER", is_mpi) {
                 // EZTrace's name for a whole thread.
                 _ if region == "Working" => {}
-                (true, false) => at.regions.push(name(region)),
+                (true, false) => at.regions.push(intern(names, region)),
                 (false, false) => drop(at.regions.pop()),
                 _ if is("Initialized") || is("Finalized") => {}
                 _ if is("Init") => at.rank.start = time,
                 _ if is("Finalize") => (at.rank.end, at.finalized) = (time, true),
                 (true, true) => {
-                    if at.depth == 0 {
+                    let follows =
+                        at.rank.calls.last().is_some_and(|last| time - last.leave < BACK_TO_BACK);
+                    if at.depth == 0 && !(is_wait && follows && at.blind_waits > 0) {
+                        // Which requests those waits took is not known.
+                        for _ in 0..std::mem::take(&mut at.blind_waits) {
+                            at.posted.pop_first();
+                        }
                         at.rank.calls.push(Call {
-                            name: name(region),
+                            name: intern(names, region),
                             region: at.regions.last().copied().unwrap_or(0),
                             enter: time,
                             leave: time,
@@ -149,7 +169,10 @@ impl Reader {
                 (false, true) if at.depth > 0 => {
                     at.depth -= 1;
                     at.rank.calls.last_mut()?.leave = time;
-                    if is("Waitall") && !at.named_requests {
+                    at.blind_waits += usize::from(is_wait && !at.named_requests);
+                    let took_all =
+                        at.blind_waits > 0 && at.blind_waits >= at.posted.len() + at.sending.len();
+                    if (is("Waitall") && !at.named_requests) || took_all {
                         at.complete_all();
                     }
                 }
@@ -161,6 +184,17 @@ impl Reader {
             return Some(());
         };
         let request = number(attributes, "Request: ");
+        if let Some((peer, _)) = attributes.split_once(", Communicator: \"MPI_COMM_WORLD") {
+            let location = reference(peer, ": ").and_then(|id| id.parse::<u64>().ok());
+            self.numbers.extend(location.zip(number(peer, "er: ")));
+        }
+        // The wait for a message that was probed for is in the probe.
+        let probed = call.checked_sub(1).filter(|&last| {
+            ["mpi_probe", "mpi_mprobe"]
+                .iter()
+                .any(|probe| names[at.rank.calls[last].name].eq_ignore_ascii_case(probe))
+        });
+        let mut name = |text: &str| intern(names, text);
         let mut end = |peer: &str, began: usize| {
             Some(End {
                 // A peer that is no rank, such as MPI_PROC_NULL, has no location.
@@ -179,7 +213,10 @@ impl Reader {
             }
             "MPI_RECV" | "MPI_IRECV" => {
                 let began = request.and_then(|request| at.posted.remove(&request));
-                at.rank.receives.push(end("Sender: ", began.unwrap_or(call))?);
+                let receive = end("Sender: ", began.unwrap_or(call))?;
+                at.rank
+                    .receives
+                    .push(End { calls: [receive.calls[0], probed.unwrap_or(call)], ..receive });
                 at.named_requests = true;
             }
             "MPI_IRECV_REQUEST" => drop(at.posted.insert(request?, call)),
@@ -198,9 +235,10 @@ impl Reader {
 }
 
 impl Location {
-    /// EZTrace does not say which requests MPI_Waitall completed, so it is taken to be all that were open.
+    /// EZTrace does not say which requests a wait completed. MPI_Waitall, or as many waits as requests, took all that were open.
     fn complete_all(&mut self) {
         let call = self.rank.calls.len() - 1;
+        self.blind_waits = 0;
         let mut posted: Vec<usize> = std::mem::take(&mut self.posted).into_values().collect();
         posted.sort_unstable();
         self.rank.blind.extend(posted.into_iter().map(|began| [began, call]));

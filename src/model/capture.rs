@@ -203,6 +203,8 @@ pub struct Capture {
     pub lasted: Option<f64>,
     /// Its totals run from boot.
     pub snapshot: Option<Snapshot>,
+    /// The same for all that one recording holds.
+    pub recording: Option<usize>,
     /// It logs this one of a benchmark's threads, numbered from 1.
     pub thread: Option<usize>,
     /// What the user should know about how the source was read.

@@ -1,5 +1,6 @@
 //! Takes host names, addresses, paths and command lines out of what is to be shared.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::net::{IpAddr, SocketAddr};
 
 use indexmap::IndexMap;
@@ -21,14 +22,28 @@ const PUBLIC: [&str; 3] = ["/dev/", "/proc/", "/sys/"];
 
 /// It gives one private text the same stand-in throughout, so that what was joined stays joined.
 #[derive(Debug, Default)]
-pub struct Redactor(IndexMap<String, String>);
+pub struct Redactor {
+    known: IndexMap<String, String>,
+    secret: Option<String>,
+}
 
 impl Redactor {
+    /// Hosts are then told apart across files, by a digest that cannot be guessed from without the secret.
+    pub fn with_secret(secret: String) -> Self {
+        Self { secret: Some(secret), ..Self::default() }
+    }
+
     /// From now on, this text is also taken out of prose.
     pub fn stand_in(&mut self, what: &str, text: &str) -> String {
         let is_like = |known: &&String| known.rsplit_once('-').is_some_and(|parts| parts.0 == what);
-        let next = format!("{what}-{}", 1 + self.0.values().filter(is_like).count());
-        self.0.entry(text.into()).or_insert(next).clone()
+        let next = match self.secret.as_ref().filter(|_| what == "host") {
+            Some(secret) => format!(
+                "host-{:08x}",
+                BuildHasherDefault::<DefaultHasher>::new().hash_one((secret, text)) >> 32
+            ),
+            None => format!("{what}-{}", 1 + self.known.values().filter(is_like).count()),
+        };
+        self.known.entry(text.into()).or_insert(next).clone()
     }
 
     pub fn fact(&mut self, entity: &EntityKey, name: &str, text: &str) -> String {
@@ -73,7 +88,7 @@ impl Redactor {
     /// Replaces what is known to be private, and any other word that is a path or an address.
     pub fn prose(&mut self, text: &str) -> String {
         let mut known: Vec<_> = self
-            .0
+            .known
             .iter()
             .filter(|(private, _)| !private.is_empty() && text.contains(*private))
             .collect();

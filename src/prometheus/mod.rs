@@ -62,10 +62,29 @@ impl History {
     }
 
     pub fn read(&self, vocabulary: &Vocabulary, instance: &str) -> Result<Capture, Refusal> {
-        let step = self.step.unwrap_or((self.range.seconds() / STEPS).ceil().max(1.0));
         let selector =
             self.selector(vocabulary, Some(format!("instance={}", serde_json::json!(instance))));
-        let reply = self.client.range(&selector, self.range, step)?;
+        let mut range = self.range;
+        let reply = loop {
+            let step = self.step.unwrap_or((range.seconds() / STEPS).ceil().max(1.0));
+            let reply = self.client.range(&selector, range, step)?;
+            // A host that has samples for only a few steps is asked for again, around those.
+            let times =
+                reply.series.values().flat_map(BTreeMap::keys).map(|&time| time as f64 / 1e3);
+            match times
+                .map(|time| Span { start: time - step, end: time + step }.shared(range))
+                .reduce(Span::hull)
+            {
+                Some(part)
+                    if self.step.is_none()
+                        && step > 1.0
+                        && part.seconds() < range.seconds() / 20.0 =>
+                {
+                    range = part
+                }
+                _ => break reply,
+            }
+        };
         // Between scrapes the server repeats the last one, so the host's own clock says which steps are new.
         let clock = reply
             .series
@@ -87,7 +106,7 @@ impl History {
                     "{instance} was scraped {} time(s) in that range, which gives no rate",
                     scrapes.len()
                 ),
-                "give a longer range",
+                "give a range with two scrapes in it, or a shorter --step",
             ));
         }
         let (mut capture, mut seen) =

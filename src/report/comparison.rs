@@ -25,6 +25,8 @@ pub struct Comparison<'r> {
 #[derive(Serialize)]
 struct Side<'r> {
     runs: usize,
+    /// A command or a benchmark did not finish well.
+    failed: bool,
     summary: &'r [String],
     notes: &'r [String],
 }
@@ -49,6 +51,8 @@ struct Change<'r> {
     role: String,
     title: &'r str,
     change: Shift,
+    /// The time that it costs for the same work, after over before.
+    cost_ratio: Option<f64>,
     before: Option<Found>,
     after: Option<Found>,
 }
@@ -75,6 +79,12 @@ impl<'r> Comparison<'r> {
     pub fn new(compared: Compared, reports: &'r [Report; 2], runs: [usize; 2]) -> Self {
         let [before, after] = [0, 1].map(|side| Side {
             runs: runs[side],
+            failed: reports[side].notes.iter().any(|note| {
+                note.starts_with("The command failed") || note.starts_with("The command is still")
+            }) || reports[side]
+                .findings
+                .iter()
+                .any(|finding| finding.rule == "benchmark_failed"),
             summary: &reports[side].summary,
             notes: &reports[side].notes,
         });
@@ -99,6 +109,7 @@ impl<'r> Comparison<'r> {
                 role: trajectory.role,
                 title: &finding.title,
                 change: trajectory.shift,
+                cost_ratio: trajectory.cost_ratio.map(rounded),
                 before,
                 after,
             }));

@@ -9,8 +9,13 @@ use super::{MAGIC, frame, stacks};
 use crate::model::{Capture, Data, Redactor, Span, Stacks};
 
 /// `recording` is what `bytes` hold. The command's output is left out, and `results`, read from it, go in as facts.
-pub fn redact(bytes: &[u8], recording: &Recording, results: &[Capture]) -> io::Result<Vec<u8>> {
-    let (mut copy, mut redactor) = (Vec::new(), Redactor::default());
+pub fn redact(
+    bytes: &[u8],
+    recording: &Recording,
+    results: &[Capture],
+    mut redactor: Redactor,
+) -> io::Result<Vec<u8>> {
+    let mut copy = Vec::new();
     let mut writer = Writer::new(&mut copy)?;
     let own = facts(&recording.capture, false, &mut redactor);
     writer.facts(&own)?;

@@ -1,10 +1,13 @@
 //! Pairs sends with receives, and gathers each collective's calls. MPI's ordering does it, so no clock is needed.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use indexmap::{IndexMap, IndexSet};
 
 use super::{End, Trace};
+
+/// Parts of the names of the calls that can wait for a message.
+const BLOCKING: [&str; 7] = ["_send", "_ssend", "_recv", "_wait", "_test", "probe", "_mrecv"];
 
 pub struct Message {
     pub from: usize,
@@ -32,6 +35,12 @@ impl Matched {
             collectives: collectives(trace),
             unmatched: vec![IndexSet::new(); index.len()],
         };
+        let can_wait = Vec::from_iter(
+            trace
+                .names
+                .iter()
+                .map(|name| BLOCKING.iter().any(|part| name.to_lowercase().contains(part))),
+        );
         let mut queues: Vec<IndexMap<_, VecDeque<&End>>> = vec![IndexMap::new(); index.len()];
         for (from, rank) in trace.ranks.iter().enumerate() {
             for send in &rank.sends {
@@ -95,6 +104,24 @@ impl Matched {
             }
             matched.unmatched[to]
                 .extend(rank.blind.iter().filter(|_| !is_regular).map(|calls| calls[1]));
+
+            // A tracer may give such a call no event at all.
+            let ends = rank
+                .sends
+                .iter()
+                .chain(&rank.receives)
+                .map(|end| end.calls)
+                .chain(rank.blind.iter().copied());
+            let told: HashSet<usize> = ends
+                .flatten()
+                .chain(rank.collectives.iter().map(|collective| collective.0))
+                .collect();
+            let untold = rank
+                .calls
+                .iter()
+                .enumerate()
+                .filter(|(index, call)| can_wait[call.name] && !told.contains(index));
+            matched.unmatched[to].extend(untold.map(|(index, _)| index));
         }
         matched
     }

@@ -23,6 +23,7 @@ pub struct Trace {
 /// Times are in seconds, by its own clock.
 #[derive(Default)]
 pub struct Rank {
+    pub number: u64,
     /// What its peers call it.
     pub location: u64,
     pub start: f64,
@@ -62,11 +63,11 @@ impl Call {
     }
 }
 
-fn entity(rank: usize) -> EntityKey {
-    EntityKey::new(kinds::RANK, rank)
-}
-
 impl Trace {
+    fn entity(&self, rank: usize) -> EntityKey {
+        EntityKey::new(kinds::RANK, self.ranks[rank].number)
+    }
+
     /// The empty name is that of no region.
     fn name(&self, name: Name) -> Option<&str> {
         Some(self.names[name].as_str()).filter(|name| !name.is_empty())
@@ -83,7 +84,7 @@ impl Trace {
             }
         }
         for (index, rank) in self.ranks.iter().enumerate() {
-            let (key, mut regions) = (entity(index), HashMap::<Name, f64>::new());
+            let (key, mut regions) = (self.entity(index), HashMap::<Name, f64>::new());
             let ends = rank
                 .sends
                 .iter()
@@ -117,7 +118,7 @@ impl Trace {
         waits::add(&self, &matched, &mut capture);
         let unmatched: usize = matched.unmatched.iter().map(IndexSet::len).sum();
         capture.notes.extend((unmatched > 0).then(|| {
-            format!("{unmatched} MPI calls could not be matched with their other ends, so their waits are not known.")
+            format!("The trace does not say whom {unmatched} MPI calls waited for, so those waits are not checked.")
         }));
         capture
     }

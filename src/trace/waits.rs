@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::Trace;
 use super::matching::Matched;
-use super::{Trace, entity};
 use crate::model::{Capture, EntityKey, kinds};
 
 /// A peer only passes a delay on if its own wait is this much of it.
@@ -97,7 +97,7 @@ pub fn add(trace: &Trace, matched: &Matched, capture: &mut Capture) {
         for (relation, rank) in
             [("rank", rank), ("peer", peer), ("origin", origin)].into_iter().chain(relay)
         {
-            capture.link(&key, relation, &entity(rank));
+            capture.link(&key, relation, &trace.entity(rank));
         }
         capture.text(&key, "late", late);
         for (name, text) in ["call", "region", "origin_region"].into_iter().zip(names) {

@@ -39,6 +39,8 @@ pub enum TuneError {
     Record(#[from] RecordError),
     #[error(transparent)]
     Library(#[from] Error),
+    #[error("--progress {}: no number could be read from it", .0.display())]
+    Progress(PathBuf),
     #[error("cannot use the journal {}: {cause}", path.display())]
     Journal { path: PathBuf, cause: std::io::Error },
 }
@@ -56,6 +58,7 @@ pub struct Tuner<'t> {
     pub consent: Consent,
     /// Files by name.
     pub parameters: BTreeMap<String, PathBuf>,
+    pub progress: Option<PathBuf>,
     /// How long one measurement takes.
     pub window: Duration,
     pub events: &'t Events,
@@ -87,6 +90,10 @@ impl Tuner<'_> {
             }
         }
         let mut capture = monitor.window(self.window);
+        let has = |name: &str| capture.readings.iter().any(|reading| reading.name == name);
+        if let Some(path) = self.progress.as_ref().filter(|_| !has("progress")) {
+            return Err(TuneError::Progress(path.clone()));
+        }
         for (name, path) in &self.parameters {
             capture.number(&EntityKey::new(kinds::PARAMETER, name), "value", parameter(path));
         }
@@ -160,6 +167,16 @@ impl Tuner<'_> {
         journal: &mut Journal,
     ) -> Result<(Step, Result<Data, Stop>), TuneError> {
         let (mut step, program) = (self.step(proposal, Verdict::Reverted)?, &self.rules.program);
+        let probes = program.vocabulary.kind_with_id(kinds::PROBE);
+        let is_probed =
+            before.runs.iter().zip(probes).any(|(run, kind)| !run.of_kind(kind).is_empty());
+        step.objective = Some(if self.progress.is_some() {
+            "progress"
+        } else if is_probed {
+            "probed calls"
+        } else {
+            "I/O rate"
+        });
         let mut baseline = techniques::objective(program, &before);
         if baseline.iter().all(|&rate| rate <= 0.0) {
             let why =

@@ -43,6 +43,7 @@ pub fn rerun(
         }
         times[side].push(start.elapsed().as_secs_f64());
     }
+    step.objective = Some("speed");
     step.judge(Ratio::of(&times[0], &times[1]));
     let advice = format!(
         "start it with {}",

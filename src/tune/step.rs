@@ -79,6 +79,8 @@ pub struct Step {
     pub(super) subjects: Vec<Subject>,
     pub(super) value: Option<String>,
     pub(super) predicted_gain: Option<f64>,
+    /// What the gain is of.
+    pub(super) objective: Option<&'static str>,
     pub(super) gain: Option<f64>,
     pub(super) interval: Option<[f64; 2]>,
     pub(super) needs: Option<String>,
@@ -111,6 +113,7 @@ impl Step {
                 .collect(),
             value: value.map(Shown::to_string),
             predicted_gain: proposal.gain,
+            objective: None,
             gain: None,
             interval: None,
             needs,

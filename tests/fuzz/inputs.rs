@@ -29,9 +29,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         mend_checksums(&mut bytes);
     }
     if inputs.add_bytes(NAMES[usize::from(choice) % NAMES.len()], bytes).is_ok()
-        && crc32fast::hash(data).is_multiple_of(64)
+        && crc32fast::hash(data).is_multiple_of(16)
         && let Ok(report) = RULES.with(|rules| xio::diagnose(rules, &inputs))
     {
         report.to_text(Detail::Full, Colour::Never).unwrap();
+        report.to_html().unwrap();
     }
 });

@@ -36,6 +36,8 @@ fn planted_waits_come_first_with_their_share_and_their_twins_give_none() {
         ("sender", 2, "late_sender", "Rank 1 waits for rank 0"),
         ("receiver", 2, "late_receiver", "Rank 0 waits for rank 1"),
         ("barrier", 4, "wait_at_barrier", "for rank 3"),
+        ("probe", 2, "late_sender", "Rank 1 waits for rank 0"),
+        ("wait", 2, "late_sender", "Rank 1 waits for rank 0"),
         ("waitall", 2, "late_sender", "Rank 1 waits for rank 0"),
     ] {
         let report = traced(&folder, ranks, &format!("{mode} 20"));
@@ -47,6 +49,7 @@ fn planted_waits_come_first_with_their_share_and_their_twins_give_none() {
         assert!((first["severity"].as_f64().unwrap() - 0.5).abs() < 0.05, "{first}");
         assert_eq!(traced(&folder, ranks, &format!("{mode} 0")).first(), None, "{mode}");
     }
+    assert_eq!(traced(&folder, 4, "farm 0").alarms(), [""; 0]);
     let chain = traced(&folder, 4, "chain 20");
     assert_eq!(chain.list("findings").len(), 3);
     assert!(
@@ -90,7 +93,7 @@ fn prometheus_over_tls_gives_the_first_finding_of_a_recording() {
         prometheus --config.file=prometheus.yml --web.config.file=web.yml --web.listen-address=127.0.0.1:9090 --storage.tsdb.path=data >log 2>&1 &
         pids=\"$pids $!\"; trap 'kill $pids' EXIT
         ask='xio diagnose --prometheus https://127.0.0.1:9090'
-        for try in $(seq 60); do $ask --ca-file cert.pem --from 10s >log 2>&1 && break; sleep 0.5; done
+        for try in $(seq 60); do $ask --ca-file cert.pem --from 90m >log 2>&1 && break; sleep 0.5; done
         xio diagnose --format json -o local.prom -- sh -c 'for cpu in $(seq $(nproc)); do timeout 6 sh -c \"while :; do :; done\" & done; wait' >local.json
         $ask --ca-file cert.pem --from 5s --to now -o remote.prom --format json >remote.json
         $ask 2>untrusted && exit 1

@@ -31,6 +31,17 @@ static void play(const char *mode) {
     MPI_Isend(data + 8192, 8192, MPI_CHAR, 1 - rank, 7, WORLD, &requests[1]);
     MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
   }
+  if (!strcmp(mode, "probe") || !strcmp(mode, "wait")) {
+    MPI_Request request;
+    work(rank == 0);
+    if (rank == 0) put(1, 8192), get(1, 8);
+    else if (*mode == 'p') MPI_Probe(0, 7, WORLD, MPI_STATUS_IGNORE), get(0, 8192), put(0, 8);
+    else MPI_Irecv(data, 8192, MPI_CHAR, 0, 7, WORLD, &request), MPI_Wait(&request, MPI_STATUS_IGNORE), put(0, 8);
+  }
+  if (!strcmp(mode, "farm")) {
+    if (rank) work(0), put(0, 8), get(0, 8);
+    else for (int worker = 1; worker < size; worker++) get(worker, 8), put(worker, 8);
+  }
   if (!strcmp(mode, "chain")) {
     work(rank == 0);
     if (rank) get(rank - 1, 8192);

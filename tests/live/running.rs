@@ -60,6 +60,9 @@ fn a_healthy_program_and_a_plan_change_nothing() {
         .exits(0)
         .says("PLANNED Let its threads run on 2 CPUs")
         .says("affinity mask: 1");
+    shell(folder.path(), "xio tune --pid $$ --apply --journal j --window 200ms --progress none")
+        .exits(2)
+        .says("no number");
     assert!(!folder.path().join("j").exists());
 }
 

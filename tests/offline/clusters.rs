@@ -112,3 +112,42 @@ fn a_chain_of_waits_leads_back_to_its_start_across_skewed_clocks() {
     folder.write("trace.txt", pipeline().replacen("Length: 8192", "Leng", 1));
     folder.xio("diagnose trace.txt").exits(2).says("trace.txt:4");
 }
+
+#[test]
+fn waits_in_calls_without_events_are_not_checked() {
+    let silent: Vec<_> = pipeline()
+        .lines()
+        .filter(|line| !line.starts_with("MPI_"))
+        .map(|line| line.replace("MPI_Recv", "MPI_Sendrecv"))
+        .collect();
+    let folder = Folder::with(&[("trace.txt", &(silent.join("\n") + "\n"))]);
+    folder
+        .xio("diagnose trace.txt --require late_sender")
+        .says("does not say whom")
+        .says("late_sender was not checked");
+}
+
+#[test]
+fn a_fleet_of_redacted_recordings_is_still_a_fleet() {
+    let folder = fleet();
+    crate::support::shell(
+        folder.path(),
+        "mkdir shared; for host in 0 1 2; do xio redact runs/$host.xio -o shared/$host.xio; done",
+    )
+    .exits(0);
+    folder.xio("diagnose shared").says("On 3 of 3 hosts");
+}
+
+#[test]
+fn two_recordings_of_one_host_are_two_runs() {
+    let folder = Folder::with(&[]);
+    ["fsync-strong", "nagle-strong"].iter().for_each(|name| {
+        folder.write(name, Recording::varied(&real(&format!("{name}.root")), "one", 1.0, 1.0))
+    });
+    let report = folder.xio("diagnose . --format json").exits(0).json();
+    assert_eq!(
+        ["sync_writes", "tcp_nagle_delay"]
+            .map(|rule| report.finding(rule)["subject"]["run"].clone()),
+        [1, 2]
+    );
+}

@@ -154,3 +154,14 @@ fn a_job_at_the_rate_it_asked_for_is_not_held_back_by_its_link() {
     ]);
     folder.xio("diagnose fio.txt lspci.txt --fail-on medium").exits(0);
 }
+
+#[test]
+fn sorted_keys_read_the_same_and_a_first_value_that_is_no_number_is_named() {
+    let report = fio_json(&[("a", 0, 1, 1000.0)]);
+    let sorted = report.replacen('{', "{\"disk_util\": [{\"name\": \"sda\"}], ", 1);
+    assert_near(metrics(&sorted).metric("job:a", "iops"), 1000.0, 1e-9);
+    Folder::with(&[("a.csv", "time,iops\n1,NaN\n2,5\n")])
+        .xio("metrics a.csv")
+        .exits(2)
+        .says("`NaN` on line 2");
+}

@@ -158,7 +158,7 @@ fn a_recording_holds_no_variable_and_when_redacted_no_host() {
             .contains("secret")
     );
     let listing = folder.xio("metrics b.xio --format json").json();
-    assert_eq!(listing.row("host", "name").unwrap()["value"], "host-1");
+    assert!(listing.row("host", "name").unwrap()["value"].as_str().unwrap().starts_with("host-"));
     assert_eq!(listing.row("experiment", "command").unwrap()["value"], "command-1");
 }
 
@@ -188,4 +188,17 @@ fn every_help_ends_with_examples() {
             .filter(|name| !["", "help"].contains(name));
         pending.extend(names.map(|name| format!("{command} {name}")));
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_failed_run_is_no_gain_and_a_report_replaces_no_input() {
+    let folder =
+        Folder::with(&[("old/a.json", &crate::importers::fio_json(&[("a", 0, 1, 1000.0)]))]);
+    shell(folder.path(), "xio record -o good -- sleep 0.2; xio record -o bad -- false || true")
+        .exits(0);
+    folder.xio("compare good bad").says("A run failed after");
+    folder.xio("compare good good").says("time taken is the same");
+    folder.xio("compare old old -o old/a.json").exits(2).says("one of the inputs");
+    (0..2).for_each(|_| drop(folder.xio("diagnose old -o old/report.json").exits(0)));
 }

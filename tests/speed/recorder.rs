@@ -32,7 +32,7 @@ pub fn overhead() {
           unsigned long state = 1;
           for (long round = 0; round < 3000000; round++) {
             if (count > 1) getppid();
-            for (int step = 0; step < 600; step++) { state = state * 6364136223846793005UL + 1; __asm__ volatile(\"\" : \"+r\"(state)); }
+            for (int step = 0; step < 400; step++) { state = state * 6364136223846793005UL + 1; __asm__ volatile(\"\" : \"+r\"(state)); }
           }
           printf(\"%f\\n\", now() - start);
         }";

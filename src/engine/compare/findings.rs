@@ -39,6 +39,7 @@ pub struct Standing {
 pub struct Trajectory {
     pub role: String,
     pub shift: Shift,
+    pub cost_ratio: Option<f64>,
     pub sides: [Option<Standing>; 2],
 }
 
@@ -74,7 +75,16 @@ pub(super) fn trajectories(sides: &[Side<'_>; 2], gain: f64) -> Vec<Trajectory> 
             _ if checked(&sides[0], rule) => Shift::New,
             _ => Shift::NotCheckedBefore,
         };
-        Trajectory { role, shift, sides: standings }
+        let cost_ratio = standings[0]
+            .as_ref()
+            .zip(standings[1].as_ref())
+            .map(|(before, after)| after.severity / gain / before.severity);
+        Trajectory {
+            role,
+            shift,
+            cost_ratio: cost_ratio.filter(|ratio| ratio.is_finite()),
+            sides: standings,
+        }
     };
     let mut all: Vec<Trajectory> = groups.into_iter().map(trajectory).collect();
     all.sort_by_key(|trajectory| trajectory.shift);

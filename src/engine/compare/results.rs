@@ -64,5 +64,7 @@ pub(super) fn results(sides: &[Side<'_>; 2]) -> Vec<Outcome> {
     let timed = |outcome: &Outcome| {
         outcome.metric != "time_taken" || outcome.values[0] != outcome.values[1]
     };
-    RESULTS.iter().map(of_kind).find(|outcomes| outcomes.iter().any(timed)).unwrap_or_default()
+    let (telling, equal): (Vec<_>, Vec<_>) =
+        RESULTS.iter().map(of_kind).partition(|outcomes| outcomes.iter().any(timed));
+    telling.into_iter().chain(equal).find(|outcomes| !outcomes.is_empty()).unwrap_or_default()
 }

@@ -11,7 +11,13 @@ pub const MARK: &str = "\"fio version\"";
 pub fn read(text: &str) -> Result<Vec<Report>, ParseError> {
     let (mut reports, mut from, mut last_span) = (Vec::new(), 0, None);
     while let Some(mark) = text[from..].find(MARK).map(|offset| from + offset) {
-        let start = text[from..mark].rfind('{').map_or(mark, |offset| from + offset);
+        // With its keys sorted, other objects come before the mark.
+        let mut depth = 0;
+        let opening = text[from..mark].rfind(|c| {
+            depth += i32::from(c == '}') - i32::from(c == '{');
+            depth < 0
+        });
+        let start = opening.map_or(mark, |offset| from + offset);
         let line = text[..start].matches('\n').count();
         let mut documents = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>();
         let document = documents.next().unwrap_or(Ok(Value::Null)).map_err(|error| {

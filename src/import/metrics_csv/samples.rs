@@ -25,6 +25,10 @@ impl Samples {
                 format!("expected a number for `{name}`, found `{text}`"),
                 "write it with a decimal point and no grouping",
             )),
+            (Some(_), None, _, Data::Text(text)) => Err(ParseError::new(
+                format!("`{name}` is a number here, and `{text}` on line {first}"),
+                "leave a value that is not known empty",
+            )),
             (Some(_), Some(_), ..) if dimension(row.scale) != dimension(self.first.scale) => {
                 Err(ParseError::new(
                     format!("`{name}` has another kind of unit than on line {first}"),

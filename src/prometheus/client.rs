@@ -156,6 +156,8 @@ impl Client {
             [range.start, range.end, step].map(|seconds| (seconds * 1e3) as i64);
         let (step, mut reply) = (step.max(1), Reply::default());
         let count = (end - start) / step + 1;
+        // The last step is the end itself, so that the newest samples are not missed.
+        let start = end - (count - 1) * step;
         if count > MAX_STEPS {
             return Err(Refusal::new(
                 format!("that is more than {MAX_STEPS} steps"),

@@ -93,7 +93,7 @@ fn prometheus_over_tls_gives_the_first_finding_of_a_recording() {
         prometheus --config.file=prometheus.yml --web.config.file=web.yml --web.listen-address=127.0.0.1:9090 --storage.tsdb.path=data >log 2>&1 &
         pids=\"$pids $!\"; trap 'kill $pids' EXIT
         ask='xio diagnose --prometheus https://127.0.0.1:9090'
-        for try in $(seq 60); do $ask --ca-file cert.pem --from 90m >log 2>&1 && break; sleep 0.5; done
+        for try in $(seq 60); do $ask --ca-file cert.pem --from 90m >log 2>&1 && break; sleep 0.5; done; test $try != 60
         xio diagnose --format json -o local.prom -- sh -c 'for cpu in $(seq $(nproc)); do timeout 6 sh -c \"while :; do :; done\" & done; wait' >local.json
         $ask --ca-file cert.pem --from 5s --to now -o remote.prom --format json >remote.json
         $ask 2>untrusted && exit 1

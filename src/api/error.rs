@@ -57,6 +57,11 @@ impl Error {
         Self::Read { path: path.into(), cause }
     }
 
+    /// A note, for an input that the rest goes on without.
+    pub(crate) fn left_out(&self) -> String {
+        format!("Left out: {}.", self.to_string().lines().next().unwrap_or_default())
+    }
+
     pub(crate) fn input(input: &str, ParseError { line, message, help }: ParseError) -> Self {
         Self::Input { input: input.into(), line, message, help }
     }

@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::roster::Member;
 use super::sources::Sources;
 use super::{Error, Inputs, Rules, runs_of};
-use crate::engine::{self, Data, fleet::Digest};
+use crate::assemble::Setting;
+use crate::engine::{self, Data, Overrides, fleet::Digest};
 use crate::import::ParseError;
 use crate::model::{Capture, EntityKey, Redactor, kinds};
 use crate::prometheus::{History, Refusal};
@@ -56,6 +57,8 @@ pub fn survey(
     rules: &Rules,
     inputs: &Inputs,
     members: &[Member],
+    facts: &[Setting],
+    overrides: &Overrides,
 ) -> Result<(Vec<Digest>, Capture), Error> {
     let mut redactor = Redactor::default();
     let mut name = |member: &Member| {
@@ -68,7 +71,7 @@ pub fn survey(
     let (redactor, next) = (Mutex::new(redactor), AtomicUsize::new(0));
     let one = |index: usize| {
         let (member, host) = (&members[index], &hosts[index]);
-        let (mut runs, overrides) = runs_of(rules, inputs, &read(rules, inputs, member)?.runs)?;
+        let mut runs = runs_of(rules, inputs.timing, facts, &read(rules, inputs, member)?.runs)?;
         if let Some(mut redactor) = redactor.lock().ok().filter(|_| inputs.redacted) {
             runs.iter_mut().for_each(|run| run.redact(&rules.program.vocabulary, &mut redactor));
         }
@@ -77,7 +80,8 @@ pub fn survey(
         } else {
             format!("{host}/{}", member.rank.unwrap_or(index))
         };
-        let data = Data { runs, overrides, timing: inputs.timing, ..Data::default() };
+        let data =
+            Data { runs, overrides: overrides.clone(), timing: inputs.timing, ..Data::default() };
         Ok::<_, Error>(engine::fleet::digest(
             &rules.program,
             data,
@@ -136,9 +140,7 @@ pub fn survey(
         ));
     }
     for failure in failures.iter().take(if inputs.redacted { 0 } else { NAMES_SHOWN }) {
-        capture
-            .notes
-            .push(format!("Left out: {}.", failure.to_string().lines().next().unwrap_or_default()));
+        capture.notes.push(failure.left_out());
     }
     capture.notes.extend(
         (!failures.is_empty())

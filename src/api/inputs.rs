@@ -44,10 +44,7 @@ impl Inputs {
         self.members.extend(members);
         for path in others {
             match self.sources.add_path(&path) {
-                Err(error) if !paths.contains(&path) => self.sources.note(format!(
-                    "Left out: {}.",
-                    error.to_string().lines().next().unwrap_or_default()
-                )),
+                Err(error) if !paths.contains(&path) => self.sources.note(error.left_out()),
                 added => added?,
             }
         }

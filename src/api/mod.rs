@@ -16,7 +16,8 @@ pub(crate) use redaction::redact_recording;
 pub(crate) use rules::Extras;
 pub use rules::Rules;
 
-use crate::engine::{self, Data, Overrides, Timing};
+use crate::assemble::Setting;
+use crate::engine::{self, Data, Timing};
 use crate::import::ParseError;
 use crate::model::{Capture, Redactor, Run, Span, significant};
 use crate::report::{Colour, Detail, Report};
@@ -45,14 +46,15 @@ impl Report {
 pub(crate) fn prepare(rules: &Rules, inputs: &Inputs) -> Result<Data, Error> {
     let listed =
         inputs.history.as_ref().map(|history| fleet::instances(rules, history)).transpose()?;
-    let (members, facts) =
-        (listed.as_ref().unwrap_or(&inputs.members), rules.split_settings(&inputs.settings)?.1);
+    let members = listed.as_ref().unwrap_or(&inputs.members);
+    let (overrides, facts) = rules.split_settings(&inputs.settings)?;
     let with = |more: Vec<Vec<Capture>>| [&inputs.sources.runs[..], &more].concat();
-    let ((mut runs, overrides), hosts) = match &members[..] {
-        [] => (runs_of(rules, inputs, &inputs.sources.runs)?, Vec::new()),
-        [only] => {
-            (runs_of(rules, inputs, &with(fleet::read(rules, inputs, only)?.runs))?, Vec::new())
-        }
+    let (mut runs, hosts) = match &members[..] {
+        [] => (runs_of(rules, inputs.timing, &facts, &inputs.sources.runs)?, Vec::new()),
+        [only] => (
+            runs_of(rules, inputs.timing, &facts, &with(fleet::read(rules, inputs, only)?.runs))?,
+            Vec::new(),
+        ),
         _ if !inputs.baselines.is_empty() => {
             return Err(Error::input(
                 "--baseline",
@@ -64,13 +66,13 @@ pub(crate) fn prepare(rules: &Rules, inputs: &Inputs) -> Result<Data, Error> {
         }
         _ => {
             // Facts and times are for each host.
-            let (hosts, capture) = fleet::survey(rules, inputs, members)?;
+            let (hosts, capture) = fleet::survey(rules, inputs, members, &facts, &overrides)?;
             let runs = crate::assemble::assemble(
                 &rules.program.vocabulary,
                 &with(vec![vec![capture]]),
                 &[],
             )?;
-            ((runs, rules.split_settings(&inputs.settings)?.0), hosts)
+            (runs, hosts)
         }
     };
     // What is known of the hardware holds for the baseline too, where it fits. This run's own result does not.
@@ -96,13 +98,13 @@ pub(crate) fn prepare(rules: &Rules, inputs: &Inputs) -> Result<Data, Error> {
 
 fn runs_of(
     rules: &Rules,
-    inputs: &Inputs,
+    timing: Timing,
+    facts: &[Setting],
     sources: &[Vec<Capture>],
-) -> Result<(Vec<Run>, Overrides), Error> {
-    let (overrides, facts) = rules.split_settings(&inputs.settings)?;
-    let mut runs = crate::assemble::assemble(&rules.program.vocabulary, sources, &facts)?;
-    runs.iter_mut().try_for_each(|run| fit(inputs.timing, run))?;
-    Ok((runs, overrides))
+) -> Result<Vec<Run>, Error> {
+    let mut runs = crate::assemble::assemble(&rules.program.vocabulary, sources, facts)?;
+    runs.iter_mut().try_for_each(|run| fit(timing, run))?;
+    Ok(runs)
 }
 
 /// One host or path gets one stand-in in all of them.

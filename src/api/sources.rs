@@ -49,10 +49,7 @@ impl Sources {
                 Ok(Some(_)) => skipped.push(name),
                 // Nobody chose the thousands of files in a sosreport.
                 Err(error) if path.iter().any(|part| part == "sos_commands") => {
-                    self.note(format!(
-                        "Left out: {}.",
-                        error.to_string().lines().next().unwrap_or_default()
-                    ));
+                    self.note(error.left_out());
                 }
                 Err(error) => return Err(error),
             }

@@ -11,7 +11,7 @@ use crate::api::{self, Extras};
 use crate::engine::{self, compare::compare};
 use crate::report::pages::{COMPARISON, COMPARISON_HTML, COMPARISON_MARKDOWN};
 use crate::report::{Comparison, pretty};
-use crate::{Error, Inputs, Report};
+use crate::{Error, Report};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -82,13 +82,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     let layouts: Vec<Layout> = arguments.output.iter().map(layout).collect::<Result<_, _>>()?;
     let rules = arguments.rules.load(&config, Extras::default())?;
     let side = |paths: &[PathBuf], own: &[String]| {
-        let mut inputs = Inputs::new();
-        config
-            .set
-            .iter()
-            .chain(&arguments.set)
-            .chain(own)
-            .try_for_each(|setting| inputs.set(setting))?;
+        let mut inputs = config.inputs(&[&arguments.set, own].concat())?;
         inputs.add_host(paths)?;
         inputs.separate_runs();
         api::prepare(&rules, &inputs)

@@ -8,7 +8,7 @@ use super::options::{Format, level, share};
 use crate::api::rule_files::{self, CONFIG_NAME};
 use crate::gate::Waiver;
 use crate::lang::{Content, Diagnostic, Name, SourceFile, Syntax, Yaml, unknown_key};
-use crate::{Error, Level};
+use crate::{Error, Inputs, Level};
 
 const KEYS: [&str; 13] = [
     "rules",
@@ -49,6 +49,13 @@ pub struct Config {
 type Read<T> = Result<T, Box<Diagnostic>>;
 
 impl Config {
+    /// With its facts, and then the flags', which win.
+    pub fn inputs(&self, flags: &[String]) -> Result<Inputs, Error> {
+        let mut inputs = Inputs::new();
+        self.set.iter().chain(flags).try_for_each(|setting| inputs.set(setting))?;
+        Ok(inputs)
+    }
+
     /// Without a path, the one in the current folder if there is one.
     pub fn load(path: Option<&Path>) -> Result<Self, Error> {
         let Some(path) =

@@ -115,8 +115,7 @@ impl InputOptions {
     }
 
     pub fn read(&self, config: &Config) -> Result<Inputs, Failure> {
-        let mut inputs = Inputs::new();
-        config.set.iter().chain(&self.set).try_for_each(|setting| inputs.set(setting))?;
+        let mut inputs = config.inputs(&self.set)?;
         if io::stderr().is_terminal() {
             inputs.report_progress(show_progress);
         }

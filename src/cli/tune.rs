@@ -13,7 +13,6 @@ use serde_json::json;
 use super::live::LiveOptions;
 use super::options::{Listing, RuleOptions, time};
 use super::{Failure, Status, print, tell};
-use crate::Inputs;
 use crate::api::{self, Extras};
 use crate::engine::Data;
 use crate::lang::Action;
@@ -126,12 +125,12 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
         let is_left = undone.iter().any(|one| [Fate::Failed, Fate::InUse].contains(&one.verdict));
         return Ok(if is_left { Status::BadInput } else { Status::Done });
     }
-    let (config, mut inputs, live) = (arguments.rules.config()?, Inputs::new(), &arguments.live);
+    let (config, live) = (arguments.rules.config()?, &arguments.live);
     if arguments.paths.is_empty() && !live.names_a_program() {
         return Err(Failure::usage("there is nothing to tune", "give --pid PID, or -- COMMAND"));
     }
     let rules = arguments.rules.load(&config, Extras::default())?;
-    config.set.iter().chain(&arguments.set).try_for_each(|setting| inputs.set(setting))?;
+    let mut inputs = config.inputs(&arguments.set)?;
     rules.check_settings(&inputs)?;
     arguments.paths.iter().try_for_each(|path| inputs.add_path(path))?;
     let (events, mut steps) = (Events::listen().map_err(RecordError::from)?, 0);

@@ -92,9 +92,9 @@ enum End {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
-    let (config, mut inputs) = (arguments.rules.config()?, Inputs::new());
+    let config = arguments.rules.config()?;
     let rules = arguments.rules.load(&config, Extras::default())?;
-    config.set.iter().chain(&arguments.set).try_for_each(|setting| inputs.set(setting))?;
+    let inputs = config.inputs(&arguments.set)?;
     rules.check_settings(&inputs)?;
     if let Some(path) = &arguments.output
         && check_output(path, &[])? != Some(Format::Prometheus)

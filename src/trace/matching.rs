@@ -106,14 +106,9 @@ impl Matched {
                 .extend(rank.blind.iter().filter(|_| !is_regular).map(|calls| calls[1]));
 
             // A tracer may give such a call no event at all.
-            let ends = rank
-                .sends
-                .iter()
-                .chain(&rank.receives)
-                .map(|end| end.calls)
-                .chain(rank.blind.iter().copied());
-            let told: HashSet<usize> = ends
-                .flatten()
+
+            let told: HashSet<usize> = rank
+                .message_calls()
                 .chain(rank.collectives.iter().map(|collective| collective.0))
                 .collect();
             let untold = rank

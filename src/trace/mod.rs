@@ -57,6 +57,14 @@ pub struct End {
     pub calls: [usize; 2],
 }
 
+impl Rank {
+    /// Those that began or completed a message. One may come several times.
+    fn message_calls(&self) -> impl Iterator<Item = usize> {
+        let ends = self.sends.iter().chain(&self.receives).map(|end| end.calls);
+        ends.chain(self.blind.iter().copied()).flatten()
+    }
+}
+
 impl Call {
     fn length(&self) -> f64 {
         self.leave - self.enter
@@ -85,14 +93,12 @@ impl Trace {
         }
         for (index, rank) in self.ranks.iter().enumerate() {
             let (key, mut regions) = (self.entity(index), HashMap::<Name, f64>::new());
-            let ends = rank
-                .sends
-                .iter()
-                .chain(&rank.receives)
-                .map(|end| end.calls)
-                .chain(rank.blind.iter().copied());
-            for call in
-                ends.flatten().collect::<IndexSet<usize>>().into_iter().map(|call| rank.calls[call])
+
+            for call in rank
+                .message_calls()
+                .collect::<IndexSet<usize>>()
+                .into_iter()
+                .map(|call| rank.calls[call])
             {
                 *regions.entry(call.region).or_default() += call.length();
             }

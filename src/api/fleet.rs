@@ -139,7 +139,7 @@ pub fn survey(
             if absent > first.len() { ", ..." } else { "." }
         ));
     }
-    for failure in failures.iter().take(if inputs.redacted { 0 } else { NAMES_SHOWN }) {
+    for failure in failures.iter().take(NAMES_SHOWN) {
         capture.notes.push(failure.left_out());
     }
     capture.notes.extend(

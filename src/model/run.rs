@@ -257,6 +257,9 @@ impl Run {
             let kept = note
                 .split_once("that xio reads: ")
                 .map(|(start, _)| format!("{start}that xio reads: some files"));
+            // So does the reason why one was left out, which may also quote it.
+            let kept =
+                kept.or_else(|| note.starts_with("Left out: ").then(|| "Left out: a file.".into()));
             *note = redactor.prose(kept.as_ref().unwrap_or(note));
         }
         self.raw.clear();

@@ -20,7 +20,7 @@ fn fleet() -> Folder {
 fn like_findings_merge_and_a_damaged_host_is_left_out() {
     let folder = fleet();
     folder.write("runs/cut.xio", &real("gzip.root")[..40]);
-    folder.write("runs/job.log", "all done\n");
+    folder.write("runs/job.log", "all done on node3\n");
     let report = folder.xio("diagnose runs --format json").exits(0).json();
     assert_eq!(report.rules("findings"), ["cpu_bound"]);
     assert!(report.rules("passed").contains(&"straggler_host"));

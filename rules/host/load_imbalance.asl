@@ -16,7 +16,9 @@ property load_imbalance (Workload workload) {
       Team team = first(each in Team with each.lost_time >= most_lost);
       // Teams that ran side by side, or other work, may have filled the CPUs.
       ratio cpus_idle = 1 - rate(workload.cpu_time) / workload.usable_cpus;
-      ratio lost = (if team.starved then 0 else min(team.lost_time / run.duration, cpus_idle)) ?? 0;
+      // A runtime that schedules its own tasks gives no thread a share of the work to finish.
+      has_no_shares = team.starved or surely(workload.task_wait_time > 0);
+      ratio lost = (if has_no_shares then 0 else min(team.lost_time / run.duration, cpus_idle)) ?? 0;
       spinning = workload.barrier_call_time ?? 0;
       ratio at_barriers =
         workload.barrier_wait_time / workload.span + cpu_share(workload, spinning);

@@ -163,3 +163,56 @@ property lock_contention (Pool pool) {
     expect passes;
   }
 }
+
+/// A runtime wakes an idle thread each time that a task becomes ready. So many wake-ups that lead
+/// to no work mean that the tasks block again at once.
+const WOKEN_FOR_NOTHING = 500/s;
+
+function is_starved_of_tasks(Thread thread) = surely(thread.task_wait_time > thread.cpu_time);
+
+// A runtime with its own scheduler parks the task that waits for a lock, and not its thread.
+property lock_contention (Process process) {
+  topic: "locks";
+  how: HOW_LIVE;
+  applies: exists thread in process.threads such that is_starved_of_tasks(thread);
+
+  let workload = run.workload;
+      wakeups = sum_known((if is_starved_of_tasks(thread) then thread.turns else 0)
+        where thread in process.threads) / process.duration;
+      busy = process.cpu_time / process.duration;
+      // System calls, sockets and the collector wake the idle threads too.
+      only_computes = process.user_time >= MOSTLY * process.cpu_time
+        and possibly(process.garbage_collection_time < NOTABLE * process.cpu_time)
+        and possibly(process.client_sockets + process.server_sockets == 0);
+      faster = unblocked(workload, MOST_SAVED * process.cpu_time / workload.cpu_time, 0);
+      ratio share = time_saved(faster);
+  in
+  condition: wakeups >= WOKEN_FOR_NOTHING and only_computes and busy >= FEWEST_AT_WORK
+    and busy <= MOST_AT_WORK and share >= 2 * NOTABLE;
+  confidence: 0.55;
+  severity: share;
+  gain: faster;
+  gain_spread: MEASURED_SPREAD;
+  explains: cpu_bound on workload, lock_contention on Pool;
+  where: computing;
+  title: "The tasks of {{ process.name }} take turns, and only one works at a time";
+  advice: """
+    Its idle threads are woken at {{ wakeups }} for tasks that block again at once. That is the mark
+    of a lock, or of a channel without a buffer.
+    Try: do less while holding the lock, or split it by key. In Go, a mutex profile names it:
+      go test -mutexprofile mutex.out
+  """;
+
+  test "goroutines hash under one mutex" {
+    given process.threads.task_wait_time = 9 s, process.threads.cpu_time = 0.5 s;
+    given process.threads.turns = 30 k, process.duration = 10 s, process.user_time = 10 s;
+    given process.system_time = 0, run.workload.cpu_time = 10 s, run.duration = 10 s, host.cpus = 2;
+    expect holds and gain == 2 and level == "medium";
+  }
+  test "one goroutine does all the work" {
+    given process.threads.task_wait_time = 9 s, process.threads.cpu_time = 0.5 s;
+    given process.threads.turns = 300, process.duration = 10 s, process.user_time = 10 s;
+    given process.system_time = 0, run.workload.cpu_time = 10 s, run.duration = 10 s, host.cpus = 2;
+    expect passes;
+  }
+}

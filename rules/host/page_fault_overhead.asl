@@ -2,8 +2,9 @@
 const FAULTS_TO_START = 10k;
 /// Most programs spend a few percent on faults.
 const MANY_FAULTS = 15%;
-/// Memory is being given back and touched again if the faults cover this many times its peak.
-const TOUCHED_AGAIN = 2;
+/// Memory is being given back and touched again if the faults cover this many times its peak. A
+/// program with a few phases fills its heap a few times.
+const TOUCHED_AGAIN = 8;
 
 /// Time goes to minor page faults: memory is mapped, touched and given back over and over.
 property page_fault_overhead (Workload workload) {

@@ -31,9 +31,13 @@ function call_weight(float calls, float bytes) = calls * CALL_COST + bytes / COP
 function unsampled(float kernel_time, float weight, float all_weight) =
   if surely(run.workload.kernel_sampled) then 0
   else min(kernel_time * weight / all_weight ?? zero_if_known(weight), weight * SLOWEST);
+/// Waits for work end in context switches too. A thread's count as far as it is woken.
+function idle_time_with_switches() =
+  sum_known(thread.idle_time * thread.turns where thread in Thread)
+  / max_known(thread.turns where thread in Thread) ?? 0;
 /// The CPU time of the context switches that go with this much blocked time.
 function switching_for(Workload workload, float waiting) =
-  workload.switch_cpu * waiting / workload.blocked_time ?? 0;
+  workload.switch_cpu * waiting / (workload.blocked_time + idle_time_with_switches()) ?? 0;
 
 /// The share of the workload's time that this much CPU time takes. Waiting for a CPU grows with
 /// the work, so it is included.

@@ -36,6 +36,8 @@ property serial_bottleneck (Process process) {
   evidence requests {
     when: queued >= SEVERAL_QUEUED;
     condition: occupied >= BUSY_THREAD and busy <= MOST_AT_WORK and share >= 2 * NOTABLE;
+    // A worker whose time goes to the kernel has no slow handler. It is only at its capacity.
+    confidence: if surely(process.system_time > process.user_time) then 0.5 else INFERRED;
     where: computing, sleep, socket_wait, disk_wait;
     title: "Requests queue for {{ process.name }}, which serves one at a time";
     advice: """

@@ -14,11 +14,14 @@ property temporary_file_spill (Workload workload) {
   how: HOW_LIVE;
   applies: count(Job) == 0;
 
-  let spilled = min(workload.bytes_written, workload.bytes_read);
+  // Writes to sockets and pipes dirty no pages. Nor do those to files in memory, so there all count.
+  let to_files = if surely(workload.storage_write_bytes >= LEAST_SPILL)
+        then min(workload.storage_write_bytes, workload.bytes_written) else workload.bytes_written;
+      spilled = min(to_files, workload.bytes_read);
       ratio share = min(paced_share(workload, spilled / SPILL_RATE) + (workload.disk_share ?? 0),
         MOST_SAVED_OF_SPILL);
   in
-  condition: workload.temporary_bytes >= LEAST_SPILL and spilled >= workload.bytes_written / 3
+  condition: workload.temporary_bytes >= LEAST_SPILL and spilled >= to_files / 3
     and share >= NOTABLE;
   confidence: 0.7;
   severity: share;
@@ -30,7 +33,7 @@ property temporary_file_spill (Workload workload) {
   where: io_call, disk_wait;
   title: "It spills to temporary files, and reads them back";
   advice: """
-    It wrote {{ workload.bytes_written }} and read {{ workload.bytes_read }}. At least
+    It wrote {{ to_files }} and read {{ workload.bytes_read }}. At least
     {{ workload.temporary_bytes }} of files were deleted again.
     Try: allow it more memory (sort -S, PostgreSQL's work_mem, SQLite's cache_size and temp_store),
     or pass the data on through a pipe.
@@ -39,6 +42,12 @@ property temporary_file_spill (Workload workload) {
   test "a sort in little memory" {
     given workload.temporary_bytes = 80 MB, workload.bytes_written = 300 MB;
     given workload.bytes_read = 300 MB, workload.cpu_time = 2 s, run.duration = 2 s;
+    expect holds and gain == 2;
+  }
+  test "a proxy that also writes to its sockets" {
+    given workload.temporary_bytes = 16 MB, workload.bytes_written = 1.2 GB;
+    given workload.storage_write_bytes = 300 MB, workload.bytes_read = 300 MB;
+    given workload.cpu_time = 2 s, run.duration = 2 s;
     expect holds and gain == 2;
   }
   test "a copy" {

@@ -1,5 +1,5 @@
 # Go. A goroutine that waits for a Mutex leaves its thread idle, so a lock that is held for long is
-# found by the threads' taking turns, and not here.
+# found by the threads' taking turns, or by their being woken for nothing.
 runtimes:
   - name: go
     code:
@@ -25,6 +25,7 @@ runtimes:
            "syscall.Get*id", syscall.fcntl]
     waiting:
       - { activity: housekeeping, function: [runtime.sysmon, runtime.usleep] }
+      - { counts: task_wait_time, call: futex, function: "runtime.find?unnable" }
 
     tests:
       - name: a write
@@ -35,3 +36,7 @@ runtimes:
         stack: [runtime.greyobject, runtime.scanobject, runtime.gcDrain]
         expect: garbage_collection
       - { name: the monitor, call: nanosleep, stack: [runtime.usleep], expect: housekeeping }
+      - name: a thread with no goroutine to run
+        call: futex
+        stack: [runtime.futex, runtime.notesleep, runtime.mPark, runtime.findRunnable]
+        counts: [task_wait_time]

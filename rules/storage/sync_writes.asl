@@ -7,7 +7,7 @@ const OUTSIDE_REQUESTS = 30%;
 /// Direct writes that block for this much of the flushes' time are taken to be the flushed ones.
 const DIRECT_WRITES = 20%;
 /// From this share of the time on, its other calls are taken to belong to the flushes.
-const MOSTLY_FLUSHING = 40%;
+const MOSTLY_FLUSHING = 25%;
 /// A few flushes are how any program saves its work.
 const MANY_FLUSHES = 100;
 const FLUSH_ADVICE =
@@ -25,9 +25,11 @@ property sync_writes (Workload workload) {
       writes_directly = surely(direct_wait >= DIRECT_WRITES * workload.flush_wait_time);
       ratio flushing =
         workload.flush_wait_time / workload.span + cpu_share(workload, workload.flush_cpu);
-      // Each commit's own calls, for its journal and its locks, go with it.
-      goes_with_flushes = flushing >= MOSTLY_FLUSHING or (writes_directly and flushing >= NOTABLE);
-      ratio writing = if goes_with_flushes then (direct_wait ?? 0) / workload.span
+      // Each commit's own calls and waits, for its journal and its locks, go with it.
+      goes_with_flushes = flushing >= MOSTLY_FLUSHING
+        or (writes_directly and flushing + direct_wait / workload.span >= NOTABLE);
+      other_waits = workload.io_wait_time - workload.flush_wait_time ?? 0;
+      ratio writing = if goes_with_flushes then other_waits / workload.span
         + (cpu_share(workload, workload.call_cpu + (workload.system_call_cpu ?? 0)) ?? 0) else 0;
       ratio share = min(flushing + writing, 1);
       writes = rate(workload.num_writes);

@@ -121,6 +121,7 @@ entity Thread {
   counter idle_time: s;
   counter small_io_wait_time: s;
   counter interpreter_lock_wait_time: s;
+  counter task_wait_time: s;
 
   /// Time in which it had work in hand.
   derived active_time: s =

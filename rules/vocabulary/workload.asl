@@ -80,6 +80,8 @@ entity Workload {
   counter direct_write_wait_time: s;
   /// Time blocked on an interpreter's own lock, such as Python's GIL.
   counter interpreter_lock_wait_time: s;
+  /// Time in which a runtime's scheduler had no task for a thread, as Go's has no goroutine.
+  counter task_wait_time: s;
 
   /// CPU time in an interpreter or in generated code, and in a database's scans of whole tables.
   counter interpreter_time: s;

@@ -141,7 +141,8 @@ impl<'a> Builder<'a, '_> {
         }
     }
 
-    /// The time of children that were too brief to be sampled goes to the processes that have any.
+    /// The time of children that were too brief to be sampled goes to the lowest processes that
+    /// have any. Those above them only wait meanwhile.
     fn add_cpu_times(&self, graph: &mut Graph<'a>, interval: usize) {
         let mut of_brief = self.processes.workload.cpu_ticks_at(interval);
         for (&process, node) in &mut graph.nodes {
@@ -153,8 +154,11 @@ impl<'a> Builder<'a, '_> {
             node.user = counters.at(metric::USER_TIME, interval);
             node.turns = node.turns.max(counters.at(metric::TURNS, interval));
         }
+        let parents = graph.nodes.keys().map(|&process| &self.processes.all[process]);
+        let grandparents: BTreeSet<usize> =
+            parents.filter(|process| process.has_children).filter_map(|parent| parent.parent).collect();
         for (&process, node) in &mut graph.nodes {
-            if self.processes.all[process].has_children {
+            if self.processes.all[process].has_children && !grandparents.contains(&process) {
                 node.computing += of_brief.max(0.0);
             }
         }

@@ -7,6 +7,8 @@ const ALWAYS_NEW = 50%;
 const TURNS_OF_A_CONNECTION = 4;
 /// Opening and closing a local connection takes the two sides about this long.
 const CONNECTION_COST = 80 us;
+/// An interpreter takes as long again to make a connection's objects, and to collect them.
+const INTERPRETED_CONNECTION_COST = 80 us;
 /// The requests themselves would still take the rest of the kernel's time and of the programs'.
 const SAVED_IN_KERNEL = 85%;
 const SAVED_IN_USER_MODE = 55%;
@@ -31,7 +33,9 @@ property connection_churn (Workload workload) {
       // A server that forks for each connection starts processes, but no programs.
       forks = workload.processes_started - workload.programs_started ?? 0;
       forking = if forks >= seen / 2 then time_to_start(workload, forks) else 0;
-      cost = min(opened * CONNECTION_COST + (workload.handshake_time ?? 0),
+      interpreting =
+        min(opened * INTERPRETED_CONNECTION_COST, AROUND_CALLS * workload.interpreter_time) ?? 0;
+      cost = min(opened * CONNECTION_COST + interpreting + (workload.handshake_time ?? 0),
         SAVED_IN_KERNEL * workload.system_time + SAVED_IN_USER_MODE * workload.user_time);
       ratio share = min(paced_share(workload, cost + forking), MOST_SAVED);
       openings = max(seen, over_tcp) / run.duration;

@@ -20,25 +20,50 @@ property temporary_file_spill (Workload workload) {
       spilled = min(to_files, workload.bytes_read);
       ratio share = min(paced_share(workload, spilled / SPILL_RATE) + (workload.disk_share ?? 0),
         MOST_SAVED_OF_SPILL);
+      ratio in_tables =
+        min(paced_share(workload, workload.temporary_table_time / SCAN_ITSELF), MOST_SAVED_OF_SPILL);
   in
-  condition: workload.temporary_bytes >= LEAST_SPILL and spilled >= to_files / 3
-    and share >= NOTABLE;
-  confidence: 0.7;
-  severity: share;
-  gain: speedup(share);
   gain_spread: ESTIMATED_SPREAD;
   lifts: cpus, cpu_quota;
   explains: cpu_bound, io_wait, repeated_reads, syscall_overhead, small_io_requests on Process,
     page_fault_overhead, slow_peer on Dependency, serial_bottleneck, serial_bottleneck on Process;
   where: io_call, disk_wait;
-  title: "It spills to temporary files, and reads them back";
-  advice: """
-    It wrote {{ to_files }} and read {{ workload.bytes_read }}. At least
-    {{ workload.temporary_bytes }} of files were deleted again.
-    Try: allow it more memory (sort -S, PostgreSQL's work_mem, SQLite's cache_size and temp_store),
-    or pass the data on through a pipe.
-  """;
 
+  // Such a table has a cache of its own, so little of it need reach a file.
+  evidence tables {
+    when: in_tables >= 3 * NOTABLE;
+    condition: true;
+    // The user's own tables may be in the same engine.
+    confidence: if surely(workload.temporary_bytes > 0) then 0.7 else 0.4;
+    severity: in_tables;
+    gain: speedup(in_tables);
+    title: "The database works in temporary tables on disk";
+    advice: """
+      The time goes to the engine that keeps them.
+      Try: raise tmp_table_size and max_heap_table_size, or add an index that suits the GROUP BY.
+      This counts them:
+        SHOW GLOBAL STATUS LIKE 'Created_tmp_disk_tables'
+    """;
+  }
+  evidence files {
+    condition: workload.temporary_bytes >= LEAST_SPILL and spilled >= to_files / 3
+      and share >= NOTABLE;
+    confidence: 0.7;
+    severity: share;
+    gain: speedup(share);
+    title: "It spills to temporary files, and reads them back";
+    advice: """
+      It wrote {{ to_files }} and read {{ workload.bytes_read }}. At least
+      {{ workload.temporary_bytes }} of files were deleted again.
+      Try: allow it more memory (sort -S, PostgreSQL's work_mem, SQLite's cache_size and
+      temp_store), or pass the data on through a pipe.
+    """;
+  }
+
+  test "a GROUP BY outgrows tmp_table_size" {
+    given workload.temporary_table_time = 0.4 s, workload.cpu_time = 2 s, run.duration = 2 s;
+    expect holds and evidence == "tables" and gain == 2;
+  }
   test "a sort in little memory" {
     given workload.temporary_bytes = 80 MB, workload.bytes_written = 300 MB;
     given workload.bytes_read = 300 MB, workload.cpu_time = 2 s, run.duration = 2 s;

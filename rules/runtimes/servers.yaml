@@ -29,6 +29,10 @@ runtimes:
   - name: mysql
     running:
       - { counts: table_scan_time, function: ["handler::ha_rnd_next*", "rr_sequential*"], depth: 8 }
+      # These belong to Aria and MyISAM, in which the server keeps its temporary tables on disk.
+      - counts: temporary_table_time
+        function: ["ha_maria::*", "maria_*", "_ma_*", ha_key_cmp, bmove_upp]
+        depth: 4
     waiting:
       - { activity: lock_wait, function: ["lock_wait(*", "MDL_wait::timed_wait*", "thr_*lock*"] }
       - { activity: sleep, function: "Item_func_sleep::*" }
@@ -39,7 +43,10 @@ runtimes:
   - name: openssl
     running:
       - counts: handshake_time
-        function: [SSL_do_handshake, SSL_accept, SSL_connect, "EVP_PKEY_*", "EVP_DigestSign*"]
+        # A sample's stack is often cut before it reaches the handshake's own functions.
+        function:
+          [SSL_do_handshake, SSL_accept, SSL_connect, "ossl_statem_*", SSL_CTX_new, "EVP_PKEY_*",
+           "EVP_DigestSign*", "OSSL_DECODER_*", "X509_*", "x509_*", "EC_*", "bn_*mont*"]
         depth: 24
     tests:
       - { name: a handshake, stack: [BN_mod_exp, SSL_do_handshake], counts: [handshake_time] }

@@ -86,6 +86,8 @@ entity Workload {
   /// CPU time in an interpreter or in generated code, and in a database's scans of whole tables.
   counter interpreter_time: s;
   counter table_scan_time: s;
+  /// CPU time in the engine that keeps a database's temporary tables on disk.
+  counter temporary_table_time: s;
   /// CPU time in an interpreter that has a global lock, whose waits cannot be told from others.
   counter locked_interpreter_time: s;
   /// CPU time in TLS handshakes.

@@ -155,8 +155,10 @@ impl<'a> Builder<'a, '_> {
             node.turns = node.turns.max(counters.at(metric::TURNS, interval));
         }
         let parents = graph.nodes.keys().map(|&process| &self.processes.all[process]);
-        let grandparents: BTreeSet<usize> =
-            parents.filter(|process| process.has_children).filter_map(|parent| parent.parent).collect();
+        let grandparents: BTreeSet<usize> = parents
+            .filter(|process| process.has_children)
+            .filter_map(|parent| parent.parent)
+            .collect();
         for (&process, node) in &mut graph.nodes {
             if self.processes.all[process].has_children && !grandparents.contains(&process) {
                 node.computing += of_brief.max(0.0);

@@ -60,8 +60,8 @@ pub use pipeline::{
     BuiltIns, Error, Gate, Inputs, Judgement, Level, Rules, RulesBuilder, Waiver, diagnose,
 };
 pub use report::{
-    Colour, Detail, Evidence, Finding, GateCheck, GateStatus, GateVerdict, Interval, JobResult,
-    Limit, NotChecked, Novelty, Passed, Report, Site, Subject, Sweep, Value,
+    Colour, Detail, Evidence, Finding, GateCheck, GateStatus, GateVerdict, Interval, IoFigures,
+    JobResult, Limit, NotChecked, Novelty, Passed, Report, Site, Subject, Sweep, Value,
 };
 
 /// The `xio` program. It is here only for `main.rs`, and is not part of the library's interface.

@@ -74,6 +74,9 @@ groups:
       fp_ret_sse_avx_ops.all: "event=0x03,umask=0x1f" } }
   - { for: [zen5], pmu: cpu, gives: FLOPs, events: {
       fp_ret_sse_avx_ops.all: "event=0x03,umask=0x0f" } }
-  - { for: [zen3, zen4, zen5], pmu: amd_iommu, gives: IOTLB misses, machine_wide: true, events: {
+  - { for: [zen3, zen4, zen5], pmu: cpu, gives: TLB misses, events: {
+      ls_l1_d_tlb_miss.all_l2_miss: "event=0x45,umask=0xf0" } }
+  # At each read the kernel adds the whole register, which it clears only when the event starts.
+  - { for: [zen3, zen4, zen5], pmu: amd_iommu, gives: IOTLB misses, machine_wide: true, read_stopped: true, events: {
       mem_iommu_tlb_pte_hit: "mem_iommu_tlb_pte_hit",
       mem_iommu_tlb_pte_mis: "mem_iommu_tlb_pte_mis" } }

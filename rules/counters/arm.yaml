@@ -11,6 +11,9 @@ groups:
   - { for: [neoverse], pmu: armv8_pmuv3, gives: top-down, events: {
       stall_frontend: "stall_frontend",
       stall_backend: "stall_backend" } }
+  - { for: [neoverse], pmu: armv8_pmuv3, gives: TLB misses, events: {
+      dtlb_walk: "dtlb_walk",
+      itlb_walk: "itlb_walk" } }
   - { for: [neoverse], pmu: arm_cmn, gives: PCIe traffic, events: {
       rnid_rxdat_flits: "rnid_rxdat_flits",
       rnid_txdat_flits: "rnid_txdat_flits" } }

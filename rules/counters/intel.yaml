@@ -14,20 +14,49 @@ platforms:
     ddio_ways_msr: 0xc8b
     uncached_loads: event=0xd4,umask=0x04
   spr:
-    title: Sapphire and Emerald Rapids
-    cpus: [GenuineIntel-6-8F, GenuineIntel-6-CF]
+    title: Sapphire Rapids
+    cpus: [GenuineIntel-6-8F]
     first_port: 1
     uncached_loads: event=0xd4,umask=0x04
+    # These registers and numbers are the ones that Intel's PCM goes by.
+    io_stacks:
+      device: 0x09a6
+      valid: 0x1a0
+      buses: [0x190, 0x1c0]
+      layouts:
+        - die: { device: 0x325b, register: 0x94, mask: 0xc0, value: 0xc0 }
+          units: { 0: 1, 1: 2, 2: 4, 3: 6, 4: 7, 5: 9 }
+        - die: { device: 0x325b, register: 0x94, mask: 0xc0, value: 0x40 }
+          units: { 0: 0, 1: 1, 2: 2, 3: 10, 4: 4, 5: 5 }
+  emr:
+    title: Emerald Rapids
+    cpus: [GenuineIntel-6-CF]
+    like: spr
+    first_port: 1
+    uncached_loads: event=0xd4,umask=0x04
+    io_stacks:
+      device: 0x09a6
+      valid: 0x1a0
+      buses: [0x190, 0x1c0]
+      layouts:
+        - units: { 0: 7, 1: 1, 2: 2, 3: 3, 4: 8, 5: 6 }
   gnr:
     title: Granite Rapids
     cpus: [GenuineIntel-6-AD..AE]
     first_port: 2
     uncached_loads: event=0xd4,umask=0x04
+    io_stacks: &birch_stream
+      device: 0x09a6
+      valid: 0x1a0
+      buses: [0x190, 0x1c0]
+      layouts:
+        - units: { 0: 0, 1: 2, 2: 3, 3: 4, 4: 5, 5: 7, 26: 12, 28: 8, 29: 11 }
   srf:
     title: Sierra Forest
     cpus: [GenuineIntel-6-AF]
     facts: { pipeline_width: 6 }
     first_port: 2
+    io_stacks: *birch_stream
 
 groups:
   # An I/O unit moves at most 64 GB/s each way, in words of 4 B. Only a full group in this order
@@ -48,9 +77,18 @@ groups:
   - { for: [icx, gnr, srf], pmu: uncore_iio, gives: IOTLB misses, most: 2e9, events: {
       unc_iio_iommu0.first_lookups: "event=0x40,umask=0x01",
       unc_iio_iommu0.misses: "event=0x40,umask=0x20" } }
-  # Both need counter 0 here, so they take turns.
+  # Both need counter 0 here. Each gets it, since it has its turn alone.
   - { for: [spr], pmu: uncore_iio, gives: IOTLB misses, most: 2e9, events: { unc_iio_iommu0.first_lookups: "event=0x40,umask=0x01 on 0" } }
   - { for: [spr], pmu: uncore_iio, gives: IOTLB misses, most: 2e9, events: { unc_iio_iommu0.misses: "event=0x40,umask=0x20 on 0" } }
+
+  # The IRP lies between the I/O unit and the mesh. It has two counters before Granite Rapids.
+  - { for: [skx, icx, spr, gnr, srf], pmu: uncore_irp, gives: DMA latency and conflicts, counters: 2, most: 2e12, events: {
+      unc_i_faf_occupancy: "event=0x19,umask=0x00", unc_i_faf_inserts: "event=0x18,umask=0x00" } }
+  - { for: [skx, icx, spr, gnr, srf], pmu: uncore_irp, gives: DMA latency and conflicts, counters: 2, most: 2e12, events: {
+      unc_i_cache_total_occupancy.mem: "event=0x0f,umask=0x04", unc_i_transactions.wr_pref: "event=0x11,umask=0x08" } }
+  - { for: [skx], pmu: uncore_irp, gives: DMA latency and conflicts, counters: 2, most: 4e9, events: { unc_i_misc1.lost_fwd: "event=0x1d,umask=0x10" } }
+  - { for: [icx, spr, gnr, srf], pmu: uncore_irp, gives: DMA latency and conflicts, counters: 2, most: 4e9, events: { unc_i_misc1.lost_fwd: "event=0x1f,umask=0x10" } }
+  - { for: [skx, icx, spr, gnr, srf], pmu: uncore_irp, gives: DMA latency and conflicts, counters: 2, one_unit: true, most: 5e9, events: { unc_i_clockticks: "event=0x01,umask=0x00" } }
 
   # A CHA takes at most one request a cycle. Skylake's has one opcode filter, in config1.
   - { for: [skx], pmu: uncore_cha, gives: DDIO hits and misses, most: 4e9, events: {
@@ -115,6 +153,12 @@ groups:
   - { for: [srf], pmu: cpu, gives: local and remote loads, events: {
       mem_load_uops_l3_miss_retired.local_dram: "event=0xd3,umask=0x01",
       mem_load_uops_l3_miss_retired.remote_dram_or_nofwd: "event=0xd3,umask=0x02" } }
+  - { for: [skx, icx], pmu: cpu, gives: TLB misses, counters: 3, events: {
+      dtlb_load_misses.walk_active: "event=0x08,umask=0x10,cmask=1", itlb_misses.walk_active: "event=0x85,umask=0x10,cmask=1" } }
+  - { for: [spr, gnr], pmu: cpu, gives: TLB misses, counters: 3, events: {
+      dtlb_load_misses.walk_active: "event=0x12,umask=0x10,cmask=1", itlb_misses.walk_active: "event=0x11,umask=0x10,cmask=1" } }
+  - { for: [srf], pmu: cpu, gives: TLB misses, events: {
+      dtlb_load_misses.walk_completed: "event=0x08,umask=0x0e", itlb_misses.walk_completed: "event=0x85,umask=0x0e" } }
   - { for: [skx], pmu: cpu, gives: top-down, counters: 3, events: {
       idq_uops_not_delivered.core: "event=0x9c,umask=0x01", uops_issued.any: "event=0x0e,umask=0x01",
       uops_retired.retire_slots: "event=0xc2,umask=0x02" } }

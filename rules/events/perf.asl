@@ -52,6 +52,7 @@ events perf {
   Cores.data_tlb_misses = "dtlb-load-misses";
   Cores.data_tlb_misses = "dtlb_load_misses.walk_completed";
   Cores.data_tlb_misses = "dtlb_walk";
+  Cores.data_tlb_misses = "ls_l1_d_tlb_miss.all_l2_miss";
   Cores.code_tlb_misses = "itlb-load-misses";
   Cores.code_tlb_misses = "itlb_misses.walk_completed";
   Cores.code_tlb_misses = "itlb_walk";
@@ -126,6 +127,14 @@ events perf {
   Socket.iotlb_hits = "*unc_iio_vtd_access.l4_page_hit", "*mem_iommu_tlb_pte_hit";
   Socket.iotlb_misses = "*unc_iio_iommu0.misses", "*unc_iio_vtd_access.tlb_miss",
     "*mem_iommu_tlb_pte_mis";
+
+  // The IRP, in which DMA waits for the mesh.
+  Socket.irp_reads = "*unc_i_faf_inserts";
+  Socket.irp_read_occupancy = "*unc_i_faf_occupancy";
+  Socket.irp_writes = "*unc_i_transactions.wr_pref";
+  Socket.irp_occupancy = "*unc_i_cache_total_occupancy.mem";
+  Socket.inbound_write_conflicts = "*unc_i_misc1.lost_fwd";
+  Socket.irp_cycles = "one/unc_i_clockticks";
 
   // Traffic between sockets.
   SocketLink.cycles = "unit/unc_upi_clockticks";

@@ -30,6 +30,7 @@ property memory_bandwidth_bound (Socket socket) {
         and load <= ONE_SOCKET_SLACK * peak / host.sockets);
       lines = lines_in_flight(load, MEMORY_LATENCY, CACHE_LINE);
       lines_needed = lines_in_flight(peak, MEMORY_LATENCY, CACHE_LINE);
+      stretch = latency_stretch(used);
       on_few_nodes = share_of_channels(socket) < DRAM_FULL;
       peak_in_doubt = used > BEYOND_PEAK;
       peak_is_from_stream = not known(host.peak_read_bandwidth) and known(host.stream_triad);
@@ -54,6 +55,8 @@ property memory_bandwidth_bound (Socket socket) {
     {% else %}
     By Little's Law, {{ lines }} cache lines are in flight, and {{ lines_needed }} fill DRAM, so
     more cores or prefetching will not help.
+    {% if stretch %}By the machine's curve, each access takes {{ stretch }} times its idle time.
+    {% endif %}
     {% endif %}
     {% if on_few_nodes %}
     Try: spread its memory over all the nodes of the socket (numactl --interleave=NODES).

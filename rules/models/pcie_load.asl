@@ -120,3 +120,8 @@ limit pcie_link (PciDevice link, Job job in link.jobs) {
   // Real devices acknowledge less often than the model has it, and so can pass it.
   capacity: max(link_capacity(link, job), link_load(link, job));
 }
+
+/// The same as a share.
+function share_of_link(PciDevice link, Job job) =
+  if link.has_link and link_load_possible(link, job)
+  then min(link_load(link, job) / link_capacity(link, job), 1) else unknown;

@@ -40,6 +40,32 @@ lanes:
       - {kind: nic, metrics: {rx_load: in, tx_load: out}, only: is_busy}
       - {kind: connection, metrics: {bytes_acked: sent, bytes_received: received}}
 
+# The tables of I/O. Each has a row for each entity for which `only` holds, and a heading for each
+# metric. "In" and "out" are as the socket sees them.
+tables:
+  - kind: socket
+    only: has_dma
+    metrics:
+      inbound_write_bandwidth: DMA in
+      inbound_read_bandwidth: DMA out
+      mmio_write_bandwidth: MMIO out
+      write_hit_share: hits in
+      read_hit_share: hits out
+      mmio_reads_per_io: MMIO r/IO
+      mmio_writes_per_io: MMIO w/IO
+      busy_dram_bandwidth: DRAM
+      dram_used: DRAM use
+  - kind: io_port
+    only: has_dma
+    metrics:
+      device_address: device
+      inbound_write_bandwidth: DMA in
+      inbound_read_bandwidth: DMA out
+      outbound_write_bandwidth: MMIO out
+      mmio_reads_per_io: MMIO r/IO
+      mmio_writes_per_io: MMIO w/IO
+      link_used: link use
+
 # Where the diagram marks a rule whose subject is no device. The rest are marked on the cores.
 marks:
   cache: [ddio_misses, partial_line_writes, cache_contention, noisy_neighbor]

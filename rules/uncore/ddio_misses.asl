@@ -35,6 +35,7 @@ property ddio_misses (Socket socket) {
       traffic = (if writing then write_traffic else 0) + (if reading then read_traffic else 0);
       ratio dram_used = socket.busy_dram_bandwidth / socket.peak_bandwidth;
       ratio dram_share = min(traffic / socket.busy_dram_bandwidth, 1);
+      latency = if writing then socket.inbound_write_latency else socket.inbound_read_latency;
 
       device_is_remote =
         surely(exists disk in Disk such that disk.in_use and far_share(disk) >= MOSTLY_REMOTE);
@@ -61,6 +62,7 @@ property ddio_misses (Socket socket) {
   advice: """
     DMA sends {{ traffic }} to DRAM that DDIO could have kept in the cache. Unless DRAM is full,
     that costs little throughput, but it can double the tail latency.
+    {% if latency %}Each waits {{ latency }} for the mesh, on average.{% endif %}
     {% if device_is_remote %}
     The likely cause is that the device is on another socket than the cores that use its data.
     Try: run the workload on the device's node.

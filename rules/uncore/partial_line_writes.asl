@@ -22,6 +22,7 @@ property partial_line_writes (Experiment run) {
       all_writes = partial_writes + host.inbound_write_rate;
       excess = partial_writes - run.iops * MMIO_MARGIN;
       ratio share = excess / all_writes;
+      ratio conflicts = max_known(socket.inbound_conflict_share where socket in Socket);
   in
   // The first test needs no IOPS, so a run with few partial writes passes without them.
   condition: many_partial_writes(partial_writes, all_writes)
@@ -33,6 +34,9 @@ property partial_line_writes (Experiment run) {
   advice: """
     Partial writes come at a rate of {{ partial_writes }}, and the completions of {{ run.iops }}
     need only one each.
+    {% if conflicts and conflicts | number >= 0.01 %}
+    {{ conflicts }} of the writes lose their line to a core before they are done.
+    {% endif %}
     Try: align buffers and transfer sizes to 64 B, and turn on the device's write or completion
     coalescing.
   """;

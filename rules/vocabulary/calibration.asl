@@ -6,10 +6,18 @@ entity WorkingSet {
   fact latency: ns;
 }
 
-/// The latency of chasing pointers through main memory, while the other cores read at a given rate.
+/// The latency of chasing pointers through main memory, while the other cores move a given rate.
+/// The points with one mix of reads and writes make a bandwidth-latency curve.
 entity LoadLevel {
   fact bandwidth: B/s;
   fact latency: ns;
+  /// The latency, where a curve does not give its clock.
+  fact latency_cycles: cycles;
+  fact read_share: ratio = 100%;
+  /// The load is one socket's, and not the whole machine's.
+  fact is_of_socket: bool = false;
+  /// The memory is another socket's.
+  fact is_remote: bool = false;
 }
 
 /// One node's cores reading a node's memory. Its id is `cores>memory`.

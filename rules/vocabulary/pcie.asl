@@ -124,6 +124,16 @@ entity IoPort {
   gauge iotlb_miss_rate: 1/s;
   gauge iotlb_lookup_rate: 1/s = iotlb_hit_rate + iotlb_miss_rate;
 
+  // What a report's table of I/O shows.
+  derived has_dma: bool =
+    surely(inbound_write_bandwidth + inbound_read_bandwidth >= PORT_SLACK) and not undercounts;
+  derived device_address: text = pci.id;
+  derived disk_iops: IOPS = sum_known(job.iops where job in pci.jobs with count(job.disks) == 1)
+    ?? sum_known(disk.iops where disk in pci.served);
+  derived mmio_reads_per_io: count = rate(outbound_read_requests) / disk_iops;
+  derived mmio_writes_per_io: count = rate(outbound_write_requests) / disk_iops;
+  derived link_used: ratio = share_of_link(pci, first(job in pci.jobs));
+
   /// It saw far less than the disks behind it moved, so its counts are not theirs.
   derived undercounts: bool = surely(inbound_write_bandwidth + inbound_read_bandwidth
     < PORT_UNDERCOUNT * sum_known(disk.bandwidth where disk in pci.served) - PORT_SLACK);

@@ -123,10 +123,12 @@ entity Host {
   /// The same with as many writes as reads.
   fact peak_mixed_bandwidth: B/s;
   /// One node reading its own memory.
-  fact local_bandwidth: B/s = max_known(pair.bandwidth where pair in NodePair with pair.is_local);
+  fact local_bandwidth: B/s = max_known(pair.bandwidth where pair in NodePair with pair.is_local)
+    ?? peak_of_curve(100%, false);
   /// One node reading its nearest neighbour's memory.
   fact remote_bandwidth: B/s =
-    max_known(pair.bandwidth where pair in NodePair with not pair.is_local);
+    max_known(pair.bandwidth where pair in NodePair with not pair.is_local)
+    ?? peak_of_curve(100%, true);
   /// One core alone, reading.
   fact core_read_bandwidth: B/s;
   /// STREAM's triad on one core, with stores that bypass the cache.

@@ -50,6 +50,21 @@ entity Socket {
   gauge inbound_write_bandwidth: B/s =
     rate(inbound_write_bytes) ?? sum(port.inbound_write_bandwidth where port in ports);
 
+  /// The IRP holds each DMA request until the mesh has served it. An occupancy is the number of
+  /// requests in it, summed over its cycles.
+  counter irp_reads: count;
+  counter irp_writes: count;
+  counter irp_read_occupancy: count;
+  counter irp_occupancy: count;
+  counter irp_cycles: cycles;
+  /// DMA writes whose line a core or another device took before they were done.
+  counter inbound_write_conflicts: count;
+  /// By Little's Law.
+  derived inbound_read_latency: ns = rate(irp_read_occupancy) / rate(irp_cycles) / rate(irp_reads);
+  derived inbound_write_latency: ns =
+    max(0, rate(irp_occupancy) - rate(irp_read_occupancy)) / rate(irp_cycles) / rate(irp_writes);
+  derived inbound_conflict_share: ratio = rate(inbound_write_conflicts) / rate(irp_writes);
+
   /// MMIO is an access by a core to a device's registers.
   counter mmio_reads: count;
   counter mmio_writes: count;
@@ -66,10 +81,19 @@ entity Socket {
   derived busy_dram_bandwidth: B/s = when_busy(dram_bandwidth);
   /// How many sockets' memory these counts can draw on.
   derived span: count = if is_total then run.sockets_used ?? host.sockets else 1;
+  derived dram_read_share: ratio = when_busy(dram_read_bandwidth) / busy_dram_bandwidth;
   /// The ceiling for these counts, at their mix of reads and writes.
-  fact peak_bandwidth: B/s =
-    host.peak_bandwidth * share_of_machine(self) * (peak_left_by_writes(self) ?? 1)
-    * share_of_channels(self);
+  fact peak_bandwidth: B/s = share_of_channels(self) * (peak_on_curves(dram_read_share) * span
+    ?? host.peak_bandwidth * share_of_machine(self) * (peak_left_by_writes(self) ?? 1));
+
+  // What a report's table of I/O shows.
+  derived has_dma: bool = known(inbound_write_bandwidth ?? inbound_read_bandwidth)
+    and (not is_total or sockets_seen() == 0);
+  derived write_hit_share: ratio = 1 - min(inbound_write_misses / inbound_writes, 1);
+  derived read_hit_share: ratio = 1 - min(inbound_read_misses / inbound_reads, 1);
+  derived mmio_reads_per_io: count = rate(mmio_reads) / run.iops;
+  derived mmio_writes_per_io: count = rate(mmio_writes) / run.iops;
+  derived dram_used: ratio = busy_dram_bandwidth / peak_bandwidth;
 
   summary: """
     {% if busy_dram_bandwidth %}

@@ -7,6 +7,7 @@ pub mod figures;
 mod fixed_length;
 pub mod fleet;
 pub mod gate;
+pub mod io_table;
 pub mod jobs;
 mod measure;
 mod results;
@@ -18,6 +19,7 @@ use crate::lang::Program;
 use crate::model::Run;
 use figures::Figures;
 use fleet::Digest;
+use io_table::IoRow;
 use jobs::JobTable;
 
 /// The tags by which rules say what they mean to an analysis.
@@ -41,6 +43,7 @@ pub struct Analysis {
     /// What to draw of the run that the first finding is in.
     pub figures: Figures,
     pub jobs: JobTable,
+    pub io: Vec<IoRow>,
 }
 
 /// Diagnoses the runs, and adds what a fleet's hosts or a baseline say.
@@ -56,11 +59,13 @@ pub fn analyse(program: &Program, data: &Data, hosts: &[Digest]) -> Result<Analy
         baseline::mark_changes(&mut diagnosis, &baseline, program, data)?;
     }
     let mut jobs = JobTable::default();
+    let mut io = Vec::new();
     for (run_index, evaluator) in evaluators(program, data, &data.runs).iter().enumerate() {
         jobs.add_run(evaluator, run_index);
+        io.extend(io_table::rows(evaluator, run_index));
         evaluator.fuel.check()?;
     }
-    Ok(Analysis { diagnosis, baseline, hosts: host_count, figures, jobs })
+    Ok(Analysis { diagnosis, baseline, hosts: host_count, figures, jobs, io })
 }
 
 fn figures(program: &Program, data: &Data, diagnosis: &Diagnosis) -> Result<Figures, TooCostly> {

@@ -35,6 +35,9 @@ pub struct MeasuringOptions {
     /// With no program named and an --interval of 1s or more, follow every process too
     #[arg(long)]
     processes: bool,
+    /// Leave out the counters outside the cores, which are read through each socket's first CPU
+    #[arg(long)]
+    no_uncore: bool,
     /// Count NVMe doorbell writes with hardware breakpoints; needs root, and slows each I/O
     #[arg(long)]
     doorbells: bool,
@@ -92,6 +95,7 @@ impl MeasuringOptions {
             interval: self.interval,
             events: self.events.hardware_events(),
             follows_processes: self.processes,
+            leaves_out_uncore: self.no_uncore,
             counts_doorbells: self.doorbells,
             cache_groups: self.resctrl.map(|groups| match groups {
                 GroupForEach::Workload => Grain::Workload,

@@ -38,6 +38,7 @@ pub const FORMATS: &[Format] = &[
     Format::new("pcm-numa", Monitor, pcm::numa::detect, Streamed(pcm::numa::read)),
     Format::new("pqos", Monitor, pqos::detect, Streamed(pqos::read)),
     Format::new("Intel MLC", Benchmark, mlc::detect, ByLine(mlc::read)),
+    Format::new("PROFET's curves", Snapshot, profet::detect, Named(profet::read)),
     Format::new("STREAM", Benchmark, stream::detect, Whole(stream::read)),
     Format::new("ethtool", Snapshot, ethtool::detect, Named(ethtool::read)),
     Format::new("rdma statistic, ibv_devinfo", Snapshot, rdma::detect, Whole(rdma::read)),

@@ -121,14 +121,20 @@ impl Reader {
         Some(())
     }
 
-    /// Keeps only the row with no delay between accesses, which is the heaviest load.
+    /// Each row is a point of the curve. The one with no delay between accesses is the heaviest.
     fn read_loaded_latency(&mut self, words: &[&str]) {
         if let [delay, nanoseconds, megabytes] = words
-            && delay.parse::<u32>() == Ok(0)
+            && let Ok(delay) = delay.parse::<u32>()
+            && let Some((nanoseconds, megabytes)) = plain(nanoseconds).zip(plain(megabytes))
         {
-            let figures = plain(nanoseconds).zip(plain(megabytes));
-            self.loaded_latency = figures.map(|(nanoseconds, _)| nanoseconds * NANOSECOND);
-            self.loaded_bandwidth = figures.map(|(_, megabytes)| megabytes * MEGABYTE);
+            let (latency, bandwidth) = (nanoseconds * NANOSECOND, megabytes * MEGABYTE);
+            let point = EntityKey::new(kind::LOAD_LEVEL, format!("delay {delay}"));
+            self.observations.number(&point, metric::LATENCY, latency);
+            self.observations.number(&point, metric::BANDWIDTH, bandwidth);
+            if delay == 0 {
+                self.loaded_latency = Some(latency);
+                self.loaded_bandwidth = Some(bandwidth);
+            }
         }
     }
 

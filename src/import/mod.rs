@@ -51,6 +51,7 @@ mod pci;
 mod pcm;
 mod perf;
 mod pqos;
+mod profet;
 pub mod prometheus;
 mod spdk;
 mod strace;

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
+
 use super::source::{SourceFile, Syntax};
 use crate::model::Origin;
 
@@ -44,4 +46,10 @@ pub fn rule_files() -> &'static [RuleFile] {
 /// The path and the text of each YAML file at or under a path such as `rules/counters`.
 pub fn tables(folder: &str) -> impl Iterator<Item = (&'static str, &'static str)> {
     TABLES.iter().copied().filter(move |(path, _)| Path::new(path).starts_with(folder))
+}
+
+/// One of those files, parsed. A test parses each, so a failure here is a fault of the build.
+pub fn parsed_table<T: DeserializeOwned>(path: &str) -> T {
+    let (_, text) = tables(path).next().expect("the build lists every table");
+    serde_yaml::from_str(text).expect("the table is built in, and a test parses it")
 }

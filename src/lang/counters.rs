@@ -24,6 +24,8 @@ pub struct Tables {
 pub struct Platform {
     pub title: String,
     cpus: Vec<String>,
+    /// Another platform, whose events it has too.
+    like: Option<String>,
     /// Numbers to record for the host, by the name of their metric.
     pub facts: IndexMap<String, f64>,
     /// The device number of the root port that is an I/O unit's part 0.
@@ -32,6 +34,39 @@ pub struct Platform {
     pub ddio_ways_msr: Option<u64>,
     /// The terms of the precise core event that samples uncached loads.
     pub uncached_loads: Option<String>,
+    pub io_stacks: Option<IoStacks>,
+}
+
+/// The PCI function that lists the root bus of each of a socket's I/O stacks.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct IoStacks {
+    /// The function's device id.
+    pub device: u16,
+    /// The offset of its bitmap of the stacks that exist.
+    pub valid: u16,
+    /// The offset of each block of bus numbers.
+    pub buses: Vec<u16>,
+    /// The first that fits the die is used.
+    pub layouts: Vec<StackLayout>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StackLayout {
+    pub die: Option<RegisterValue>,
+    /// For each stack, the number of the unit that counts it.
+    pub units: IndexMap<u8, u32>,
+}
+
+/// Some bits of a register in a PCI function's configuration space.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RegisterValue {
+    pub device: u16,
+    pub register: u16,
+    pub mask: u32,
+    pub value: u32,
 }
 
 /// Events that are counted at the same time.
@@ -63,6 +98,9 @@ pub struct EventSet {
     /// The set is opened as it is written, and shares its group with nothing.
     #[serde(default)]
     pub alone: bool,
+    /// The kernel's counts are right only if the group is stopped before each read.
+    #[serde(default)]
+    pub read_stopped: bool,
     /// The most that one unit can count in a second.
     pub most: Option<f64>,
     /// The set came from `--event`.
@@ -117,7 +155,8 @@ impl Tables {
         let found = self.platforms.iter().rfind(|(_, platform)| platform.lists(cpu_id));
         let (name, platform) = found.unzip();
         let mut sets: Vec<EventSet> = Vec::new();
-        for set in self.groups.iter().filter(|set| set.is_for(name)) {
+        let like = platform.and_then(|platform| platform.like.as_ref());
+        for set in self.groups.iter().filter(|set| set.is_for(name) || set.is_for(like)) {
             for earlier in &mut sets {
                 earlier.events.retain(|event, _| !set.events.contains_key(event));
             }
@@ -136,7 +175,8 @@ impl Tables {
     }
 
     fn check_platform_names(&self, place: &str) -> Result<(), TableError> {
-        for name in self.groups.iter().flat_map(|set| &set.platforms) {
+        let likes = self.platforms.values().flat_map(|platform| &platform.like);
+        for name in self.groups.iter().flat_map(|set| &set.platforms).chain(likes) {
             if !self.platforms.contains_key(name) {
                 return Err(TableError::new(place, format!("no platform is called `{name}`")));
             }

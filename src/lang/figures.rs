@@ -10,15 +10,13 @@ use super::builtin;
 const PATH: &str = "rules/report/figures.yaml";
 
 /// It is parsed on first use, because most reports draw nothing.
-pub static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    let (_, text) = builtin::tables(PATH).next().expect("the build lists every table");
-    serde_yaml::from_str(text).expect("the table is built in, and a test parses it")
-});
+pub static TABLE: LazyLock<Table> = LazyLock::new(|| builtin::parsed_table(PATH));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Table {
     pub lanes: Vec<Spec>,
+    pub tables: Vec<Source>,
     /// The rules that the diagram marks at each place, if their subject is no device.
     pub marks: IndexMap<Place, Vec<String>>,
     /// For each kind of entity, the metrics that make up its configuration.
@@ -33,12 +31,12 @@ pub struct Spec {
     pub from: Vec<Source>,
 }
 
-/// Metrics of one kind of entity that a timeline can draw.
+/// Metrics of one kind of entity that a timeline or a table shows.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Source {
     pub kind: String,
-    /// Each metric, with the name of its curve.
+    /// Each metric, with the name of its curve or its column.
     pub metrics: IndexMap<String, String>,
     /// A metric that must be true of an entity for it to be drawn.
     pub only: Option<String>,
@@ -72,7 +70,7 @@ mod tests {
             assert!(found.is_some(), "{kind}.{metric}");
         };
         assert!(!TABLE.lanes.is_empty());
-        for source in TABLE.lanes.iter().flat_map(|lane| &lane.from) {
+        for source in TABLE.lanes.iter().flat_map(|lane| &lane.from).chain(&TABLE.tables) {
             for metric in source.metrics.keys().chain(&source.only) {
                 assert_declared(&source.kind, metric);
             }

@@ -23,7 +23,7 @@ mod walk;
 
 pub use ast::{Given, Name, Operator, Verdict};
 pub use attach::ReadTemplate;
-pub use builtin::Tests;
+pub use builtin::{Tests, parsed_table};
 pub use check::template::{MAX_FIELD_WIDTH, widest_field};
 pub use parse::yaml::{Content, Yaml, unknown_key};
 pub use program::{

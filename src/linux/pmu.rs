@@ -43,6 +43,11 @@ impl Pmu {
         Some(Self { name, perf_type, cpus, folder, formats })
     }
 
+    /// The number at the end of its name.
+    pub fn number(&self) -> Option<u32> {
+        self.name.rsplit_once('_')?.1.parse().ok()
+    }
+
     /// Whether the kernel says which root bus this I/O unit serves.
     pub fn knows_buses(&self) -> bool {
         list(&self.folder).iter().any(|name| name.starts_with("die"))

@@ -4,6 +4,7 @@
 pub mod calibrate;
 pub mod recording;
 mod request;
+pub mod self_test;
 pub mod tune;
 pub mod watch;
 

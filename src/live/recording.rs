@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::{Echo, HardwareEvents, Request};
 use crate::input::CommandResults;
 use crate::pipeline::Error;
-use crate::record::{self, Place, RecordError};
+use crate::record::{self, Place, Plan, RecordError, Target};
 use crate::store;
 
 /// How long to record for when there is no command to wait for.
@@ -48,6 +48,14 @@ pub fn snapshot() -> Result<Vec<u8>, Error> {
     let request = Request { duration: Some(Duration::from_millis(1)), ..Request::default() };
     let mut recording = Vec::new();
     record(&request, Echo::Stdout, &mut recording)?;
+    Ok(recording)
+}
+
+/// A recording of the machine's counters alone, at any interval.
+pub(super) fn of_counters(request: &Request) -> Result<Vec<u8>, Error> {
+    let plan = Plan { target: Target::Counters, stacks: false, ..request.plan(Echo::Stderr)? };
+    let mut recording = Vec::new();
+    record::record(&plan, &mut recording, |_| None)?;
     Ok(recording)
 }
 

@@ -25,7 +25,7 @@ pub struct Request {
     pub events: HardwareEvents,
     /// Follow every process, even where the interval alone would ask for the counters only.
     pub follows_processes: bool,
-
+    pub leaves_out_uncore: bool,
     pub counts_doorbells: bool,
     /// What to make resctrl monitor groups for.
     pub cache_groups: Option<Grain>,
@@ -38,7 +38,7 @@ pub struct Request {
 }
 
 /// The hardware events that a user adds to the built-in ones.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct HardwareEvents {
     /// Each is written `NAME=PMU/TERMS/`.
     pub raw: Vec<String>,
@@ -56,6 +56,7 @@ impl Request {
             interval: self.interval,
             duration: self.duration,
             tables: self.events.tables()?,
+            uncore: !self.leaves_out_uncore,
             doorbells: self.counts_doorbells,
             cache_groups: self.cache_groups,
             probes: self.probes.iter().map(|text| probe(text)).collect::<Result<_, _>>()?,

@@ -43,7 +43,8 @@ impl Hardware<'_> {
             _ => scopes.iter().map(|&scope| (scope, None)).collect(),
         };
         let mut wanted = counters::Plan::new(sets, self.platform, self.sources, facts);
-        wanted.groups.retain(|group| group.cpu.is_none() || !self.place.is_follower);
+        let counts_uncore = self.plan.uncore && !self.place.is_follower;
+        wanted.groups.retain(|group| group.cpu.is_none() || counts_uncore);
         let counters = Counters::open(&mut Linux, wanted, &counted);
         for set in sets.iter().filter(|set| set.is_asked_for) {
             let gives = &set.gives;

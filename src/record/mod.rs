@@ -85,6 +85,8 @@ pub struct Plan {
     /// Sampling stops after this. A command is never stopped.
     pub duration: Option<Duration>,
     pub tables: Tables,
+    /// Whether to count the events of the units outside the cores.
+    pub uncore: bool,
     /// Whether to count NVMe doorbells with breakpoints, which slows each I/O.
     pub doorbells: bool,
     /// What to make resctrl monitor groups for.

@@ -7,7 +7,7 @@ use super::json::{
 };
 use super::prose::Renderer;
 use super::words::{counted, display, printable, spaced};
-use super::{JobResult, RenderError, Subject, Sweep, notes};
+use super::{IoFigures, JobResult, RenderError, Subject, Sweep, notes};
 use crate::analysis::Analysis;
 use crate::analysis::gate::{FindingStatus, Verdict};
 use crate::engine::{self, Change, Diagnosis, LimitReading, Prose, Sizing};
@@ -37,6 +37,7 @@ impl Report {
             job_lines: job_lines.into_iter().collect(),
             jobs: jobs.jobs.iter().map(|job| JobResult::new(job, diagnosis.runs)).collect(),
             sweeps: jobs.sweeps.iter().map(|sweep| Sweep::new(sweep, diagnosis.runs)).collect(),
+            io: analysis.io.iter().map(|row| IoFigures::new(row, diagnosis.runs)).collect(),
             notes: notes::sentences(&diagnosis.notes),
             flaws: flaws.map(notes::sentence).collect(),
             command_failure: failure.map(notes::sentence),

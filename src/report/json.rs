@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde::{Serialize, Serializer};
 
 use super::gate::GateVerdict;
+use super::io_table::IoFigures;
 use super::jobs::{JobResult, Sweep};
 use super::subject::Subject;
 use crate::analysis::figures::Figures;
@@ -32,6 +33,8 @@ pub struct Report {
     pub jobs: Vec<JobResult>,
     /// The sweeps among those jobs.
     pub sweeps: Vec<Sweep>,
+    /// The traffic of each socket and each PCIe port that has counters.
+    pub io: Vec<IoFigures>,
     /// In rank order: the first is the thing to fix.
     pub findings: Vec<Finding>,
     /// The rules that were checked and did not hold.

@@ -11,6 +11,7 @@ mod filters;
 mod formats;
 mod gate;
 mod html;
+mod io_table;
 mod jobs;
 mod json;
 mod junit;
@@ -32,6 +33,7 @@ pub use comparison::Comparison;
 pub use explanation::{Explained, answers_json, answers_text};
 pub use formats::{Colour, Detail, FORMATS, Format, Presentation};
 pub use gate::{GateCheck, GateStatus, GateVerdict};
+pub use io_table::IoFigures;
 pub use jobs::{JobResult, Sweep};
 pub use json::{
     Evidence, Finding, Interval, Limit, NotChecked, Novelty, Passed, Report, Site, Value, pretty,

@@ -46,6 +46,7 @@ pub const VOCABULARY_CATALOGUE: Page = page!("vocabulary.md");
 pub const CALIBRATION: Page = page!("calibration.txt");
 pub const PREDICTION: Page = page!("prediction.txt");
 pub const DOCTOR: Page = page!("doctor.txt");
+pub const SELF_TEST: Page = page!("self_test.txt");
 pub const TOPOLOGY: Page = page!("topology.txt");
 pub const TOPOLOGY_GRAPH: Page = page!("topology.dot");
 pub const STARTER_ASL: Page = page!("starter.asl");

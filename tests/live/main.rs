@@ -13,6 +13,7 @@ mod lab;
 mod pages;
 mod peers;
 mod running;
+mod self_test;
 mod storage;
 mod stress;
 #[path = "../support/mod.rs"]

@@ -123,3 +123,40 @@ fn each_refusal_names_its_cause_and_never_the_token() {
     refused(&format!("http://{}", silent.local_addr().unwrap()), "longer --timeout");
     refused("localhost:9090", "not a server's address");
 }
+
+/// A disk reads 1000 B/s for 900 s. One target stops after a third of that, and the server goes on
+/// repeating its last sample. The other starts then, or has been there all along.
+#[test]
+fn two_targets_of_one_host_count_once() {
+    const START: f64 = 1.7e9;
+    for second_from in [0.0, 300.0] {
+        let url = server(move |_, [start, end, step], head| {
+            if head.contains("query=count") {
+                let result = json!([{"metric": {"instance": "a"}, "values": [[start, "4"]]}]);
+                return (200, json!({"data": {"result": result}}).to_string());
+            }
+            let steps = (0..=((end - start) / step) as u32).map(|at| start + f64::from(at) * step);
+            let mut result = Vec::new();
+            for (pod, from, until) in [("old", 0.0, 300.0), ("new", second_from, 900.0)] {
+                let shown =
+                    steps.clone().filter(|time| (from..until + 300.0).contains(&(time - START)));
+                for (name, rate) in
+                    [("node_time_seconds", 1.0), ("node_disk_read_bytes_total", 1e3)]
+                {
+                    let mut labels = json!({"__name__": name, "instance": "a", "pod": pod});
+                    if rate > 1.0 {
+                        labels["device"] = "sda".into();
+                    }
+                    let point =
+                        |time: f64| json!([time, (rate * time.min(START + until)).to_string()]);
+                    result.push(json!({"metric": labels, "values": Vec::from_iter(shown.clone().map(point))}));
+                }
+            }
+            (200, json!({"data": {"resultType": "matrix", "result": result}}).to_string())
+        });
+        let range = "--from 1700000000 --to 1700000900 --step 15s";
+        let ran =
+            Folder::with(&[]).xio(&format!("metrics --prometheus {url} {range} --format json"));
+        assert_near(ran.exits(0).json().metric("disk", "bytes_read"), 900e3, 1e-6);
+    }
+}

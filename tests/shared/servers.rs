@@ -126,3 +126,26 @@ fn each_port_of_a_stack_is_tied_to_its_device() {
         assert_near(sample[1].as_f64().unwrap() - sample[0].as_f64().unwrap(), 3.0, 0.01);
     }
 }
+
+#[test]
+fn a_unit_whose_ports_are_behind_vmd_is_counted_whole() {
+    let folder = Folder::with(&[]);
+    let archive = shared("faults/servers/vmd-icelake/machines.tar.gz");
+    shell(folder.path(), &format!("tar xf {}", archive.display())).exits(0);
+    let report = folder.xio("doctor --root with-vmd --format json").exits(0).json();
+    let is_traffic = |event: &serde_json::Value| {
+        event["pmu"] == "uncore_iio_3"
+            && event["name"].as_str().unwrap().contains("data_req_of_cpu")
+    };
+    assert!(report.list("events").iter().any(is_traffic));
+}
+
+/// The gains are the ratios of the two curves' peaks, which measured/README.md gives.
+#[test]
+fn curves_give_the_gain_of_local_memory_for_each_share_of_writes() {
+    for (reads, gain) in [(100, 3.26), (76, 2.39), (50, 1.91)] {
+        let inputs = format!("remote-{reads}-reads.csv curves-local.json curves-remote.json");
+        let ran = xio(&shared("measured/profet"), &format!("diagnose {inputs} --format json"));
+        assert_near(ran.exits(0).json().finding("remote_numa")["gain"].as_f64(), gain, 0.02);
+    }
+}

@@ -23,6 +23,7 @@ pub const CHA: u32 = 2000;
 pub const IMC: u32 = 3000;
 pub const UPI: u32 = 4000;
 pub const CORE: u32 = 5000;
+pub const IRP: u32 = 6000;
 pub const UNITS: u32 = 4;
 /// The I/O unit that the drive hangs off, on its part 1.
 pub const DRIVES_UNIT: u32 = 2;
@@ -69,9 +70,13 @@ pub fn build(root: &Path, model: u32) {
     pmu("cpu", CORE, "cmask=config:24-31");
     pmu("uncore_iio_free_running_0", 999, "");
     for unit in 0..UNITS {
-        for (family, kind, formats) in
-            [("iio", IIO, iio), ("cha", CHA, cha), ("imc", IMC, ""), ("upi", UPI, "")]
-        {
+        for (family, kind, formats) in [
+            ("iio", IIO, iio),
+            ("cha", CHA, cha),
+            ("imc", IMC, ""),
+            ("upi", UPI, ""),
+            ("irp", IRP, ""),
+        ] {
             pmu(&format!("uncore_{family}_{unit}"), kind + unit, formats);
         }
     }
@@ -85,7 +90,7 @@ pub fn build(root: &Path, model: u32) {
         write("sys/devices/pci0000:00/0000:00:1c.0/0000:01:00.0/class", "0x030000");
     }
 
-    let port = format!("0000:3a:0{}.0", if model == 0x55 { 1 } else { 3 });
+    let port = format!("0000:3a:0{}.0", port_number(model));
     fs::create_dir_all(root.join("sys/bus/pci/devices")).unwrap();
     for (path, class) in [(port.clone(), "0x060400"), (format!("{port}/{DRIVE}"), "0x010802")] {
         let folder = format!("sys/devices/pci0000:3a/{path}");
@@ -104,5 +109,34 @@ pub fn build(root: &Path, model: u32) {
             root.join("sys/bus/pci/devices").join(path.rsplit('/').next().unwrap()),
         )
         .unwrap();
+    }
+}
+
+/// The device number of the root port on an I/O unit's part 1.
+fn port_number(model: u32) -> u32 {
+    match model {
+        0x55 => 1,
+        0x8f | 0xcf => 2,
+        _ => 3,
+    }
+}
+
+/// Adds what root can read from Sapphire Rapids on: the function that lists each stack's bus. It
+/// gives the drive's bus to `stack`. The offsets and the die's type are those in Intel's PCM.
+pub fn add_stack_list(root: &Path, stack: usize) {
+    let mut stacks = vec![0_u8; 4096];
+    stacks[0x1a0] = 1 << stack;
+    stacks[0x190 + stack] = 0x3a;
+    let mut extreme_core_count = vec![0_u8; 4096];
+    extreme_core_count[0x94] = 0b11 << 6;
+    for (address, device, space) in
+        [("0000:6a:03.0", "0x09a6", stacks), ("0000:7f:1e.3", "0x325b", extreme_core_count)]
+    {
+        let folder = root.join("sys/bus/pci/devices").join(address);
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(folder.join("config"), space).unwrap();
+        for (file, text) in [("vendor", "0x8086"), ("device", device), ("local_cpulist", "0-1")] {
+            fs::write(folder.join(file), format!("{text}\n")).unwrap();
+        }
     }
 }

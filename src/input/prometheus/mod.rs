@@ -1,6 +1,7 @@
 //! Reads a Prometheus server's history through range queries.
 
 mod client;
+mod scrapes;
 mod tls;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,8 +9,9 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use client::{Access, Client, Refusal};
 
 use crate::import::prometheus::{CLOCK, DESCRIPTIONS, TOOL, describe};
-use crate::model::{Clock, Labelled, Note, Observations, Span, Vocabulary};
+use crate::model::{Clock, Note, Observations, Span, Vocabulary};
 use client::Reply;
+use scrapes::{scrapes_in, series_at};
 
 /// By default a range has this many steps, of at least a second.
 const DEFAULT_STEPS: f64 = 240.0;
@@ -30,14 +32,6 @@ pub struct History {
     pub step: Option<f64>,
     /// PromQL's label matchers, without their braces.
     pub matchers: Vec<String>,
-}
-
-/// A step of a reply at which the host had been scraped anew.
-struct Scrape {
-    /// The step's time, in milliseconds from 1970.
-    step: i64,
-    /// When the host was scraped, in seconds from 1970.
-    time: f64,
 }
 
 impl History {
@@ -67,7 +61,7 @@ impl History {
         observations.clock = Some(Clock::utc(first.time));
         observations.scrapes = scrapes.iter().map(|scrape| scrape.time).collect();
         observations.labelled = series_at(&scrapes, &reply);
-        for text in reply.warnings {
+        for text in reply.warnings.iter().cloned() {
             observations.notes.push(Note::ServerWarning { text });
         }
         let covered = last.time - first.time;
@@ -130,38 +124,4 @@ fn steps_in(reply: &Reply) -> BTreeSet<i64> {
 
 fn seconds(milliseconds: i64) -> f64 {
     milliseconds as f64 / 1e3
-}
-
-/// Between scrapes the server repeats the last one, so the host's own clock says which steps are
-/// new. Without that clock, each is taken to be.
-fn scrapes_in(reply: &Reply) -> Vec<Scrape> {
-    let mut series = reply.series.iter();
-    let clock = series.find(|(labels, _)| labels.get(NAME_LABEL).is_some_and(|name| name == CLOCK));
-    let mut scrapes: Vec<Scrape> = match clock {
-        Some((_, points)) => points.iter().map(|(&step, &time)| Scrape { step, time }).collect(),
-        None => {
-            steps_in(reply).into_iter().map(|step| Scrape { step, time: seconds(step) }).collect()
-        }
-    };
-    scrapes.retain(|scrape| scrape.time.is_finite());
-    scrapes.dedup_by(|later, earlier| later.time <= earlier.time);
-    scrapes
-}
-
-/// Each series with one value for each scrape, which is NaN where it has none.
-fn series_at(scrapes: &[Scrape], reply: &Reply) -> Vec<Labelled> {
-    let mut series = Vec::new();
-    let mut seen = BTreeSet::new();
-    for (labels, points) in &reply.series {
-        // Two jobs may scrape one exporter.
-        let mut labels = labels.clone();
-        labels.remove("job");
-        if !seen.insert(labels.clone()) {
-            continue;
-        }
-        let name = labels.remove(NAME_LABEL).unwrap_or_default();
-        let value = |scrape: &Scrape| points.get(&scrape.step).copied().unwrap_or(f64::NAN);
-        series.push(Labelled { name, labels, values: scrapes.iter().map(value).collect() });
-    }
-    series
 }

@@ -6,10 +6,11 @@ use std::path::Path;
 
 use super::Sysfs;
 use crate::linux::pci::{Function, LinkState, PortType, add_functions, config};
-use crate::linux::{pci_entries, read, read_number};
+use crate::linux::{cpu_list, list, pci_entries, read, read_number};
 use crate::model::number::plain;
 use crate::model::{Observations, PciAddress, metric};
 
+const INTEL: u16 = 0x8086;
 const BRIDGE_CLASS: u16 = 0x0604;
 /// The extended space after these bytes holds nothing that is needed here.
 const CONFIG_SPACE_BYTES: u64 = 256;
@@ -38,14 +39,54 @@ impl Sysfs {
 
     /// The bridges on a root bus, such as `0000:3a`, that have a function under them.
     pub fn occupied_ports(&self, bus: &str) -> Vec<PciAddress> {
+        occupied_ports_in(&self.0.join(format!("devices/pci{bus}")))
+    }
+
+    /// The same for the ports that Intel's VMD has taken from this bus into a domain of its own.
+    pub fn ports_behind_vmd(&self, bus: &str) -> Vec<PciAddress> {
         let mut ports = Vec::new();
-        for (address, folder) in pci_entries(&self.0.join(format!("devices/pci{bus}"))) {
-            if !pci_entries(&folder).is_empty() {
-                ports.push(address);
+        for (_, function) in pci_entries(&self.0.join(format!("devices/pci{bus}"))) {
+            for name in list(&function).iter().filter(|name| is_root_bus(name)) {
+                ports.extend(occupied_ports_in(&function.join(name)));
             }
         }
         ports
     }
+
+    /// Intel's functions with this device id, each with its whole configuration space.
+    /// Only root is given more than the first 64 bytes of that.
+    pub fn intel_functions(&self, device_id: u16) -> Vec<ConfiguredFunction> {
+        let mut functions = Vec::new();
+        for (address, folder) in pci_entries(&self.0.join("bus/pci/devices")) {
+            let has = |name, id: u16| read(folder.join(name)) == Some(format!("{id:#06x}"));
+            if has("device", device_id) && has("vendor", INTEL) {
+                let cpus = cpu_list(&read(folder.join("local_cpulist")).unwrap_or_default());
+                let space = fs::read(folder.join("config")).unwrap_or_default();
+                functions.push(ConfiguredFunction {
+                    address,
+                    first_cpu: cpus.first().copied(),
+                    space,
+                });
+            }
+        }
+        functions
+    }
+}
+
+pub struct ConfiguredFunction {
+    pub address: PciAddress,
+    /// The first of the CPUs that are near it.
+    pub first_cpu: Option<u32>,
+    pub space: Vec<u8>,
+}
+
+fn occupied_ports_in(bus: &Path) -> Vec<PciAddress> {
+    let occupied = pci_entries(bus).into_iter().filter(|(_, port)| !pci_entries(port).is_empty());
+    occupied.map(|(address, _)| address).collect()
+}
+
+fn is_root_bus(name: &str) -> bool {
+    name.starts_with("pci") && name.contains(':')
 }
 
 /// The PCI function that a device's folder in sysfs belongs to.
@@ -58,8 +99,7 @@ pub fn pci_function_of(folder: &Path) -> Option<PciAddress> {
 fn functions_on_path(path: &Path) -> Vec<PciAddress> {
     let mut functions = Vec::new();
     for name in path.iter().filter_map(|name| name.to_str()) {
-        let is_root_bus = name.starts_with("pci") && name.contains(':');
-        if is_root_bus {
+        if is_root_bus(name) {
             functions.clear();
         }
         if let Some(address) = PciAddress::parse(name) {

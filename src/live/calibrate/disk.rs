@@ -96,6 +96,13 @@ impl Disk {
         Ok(())
     }
 
+    /// Makes large reads for a moment, and returns their bytes.
+    pub fn read_briefly(&self) -> io::Result<f64> {
+        let load = Load { request_bytes: LARGE_READ_BYTES, depth: 1 };
+        let Measured { iops, .. } = self.read_at_random(load, TIME_AT_EACH_DEPTH, 0)?;
+        Ok(iops * LARGE_READ_BYTES as f64 * TIME_AT_EACH_DEPTH.as_secs_f64())
+    }
+
     /// Fails if the disk saw too few of the reads, as when a file has holes.
     fn measure(&self, cpus: &[usize], load: Load, time: Duration) -> io::Result<Measured> {
         // The depths are powers of two, so a power of two of threads shares each evenly.
@@ -157,7 +164,7 @@ fn disk_under(device: u64) -> io::Result<String> {
     disks.pop().ok_or_else(|| io::Error::other("it is on no block device"))
 }
 
-fn thread_cpu_time() -> Duration {
+pub fn thread_cpu_time() -> Duration {
     Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default()
 }
 

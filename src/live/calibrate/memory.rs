@@ -23,7 +23,7 @@ const CHASE_TIME: Duration = Duration::from_millis(120);
 /// How long all pairs of nodes take together.
 const MATRIX_TIME: Duration = Duration::from_secs(5);
 /// The loading threads' pauses between their bursts, from a light load to the full one.
-const PAUSES_IN_MICROSECONDS: [u64; 4] = [64, 16, 4, 0];
+const PAUSES_IN_MICROSECONDS: [u64; 7] = [64, 32, 16, 8, 4, 2, 0];
 /// A node is measured only if it has this many times the memory that the measurement takes.
 const NODE_HEADROOM: f64 = 1.5;
 

@@ -1,15 +1,15 @@
 //! Measures the limits of this machine's memory, and of a disk.
 
 mod aio;
-mod bandwidth;
+pub(super) mod bandwidth;
 mod copies;
-mod cpus;
-mod disk;
-mod kernels;
+pub(super) mod cpus;
+pub(super) mod disk;
+pub(super) mod kernels;
 mod latency;
 mod memory;
-mod region;
-mod sizes;
+pub(super) mod region;
+pub(super) mod sizes;
 
 use std::path::Path;
 use std::{fs, io};

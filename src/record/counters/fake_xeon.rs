@@ -12,8 +12,9 @@ use std::rc::Rc;
 use perf_event_open_sys::bindings::perf_event_attr;
 
 use super::Kernel;
+use super::group::OpenEvent;
 use crate::linux::sys::perf::{self, Scope};
-use server::{CHA, CORE, DRIVES_UNIT, IIO, IMC, UNITS, UPI};
+use server::{CHA, CORE, DRIVES_UNIT, IIO, IMC, IRP, UNITS, UPI};
 
 // The CPUs' model numbers.
 const SKYLAKE: u32 = 0x55;
@@ -34,6 +35,7 @@ const CACHE_LINE: f64 = 64.0;
 const UNCORE_HERTZ: f64 = 2e9;
 const CORE_HERTZ: f64 = 2.5e9;
 const MEMORY_LATENCY: f64 = 90e-9;
+pub const DMA_WRITE_LATENCY: f64 = 300e-9;
 /// The share of a socket's traffic that each of its units sees.
 const UNIT_SHARE: f64 = 1.0 / UNITS as f64;
 
@@ -56,7 +58,7 @@ pub struct Load {
 /// An event as it was opened.
 #[derive(Clone, Copy)]
 struct Encoded {
-    /// `IIO`, `CHA`, `IMC`, `UPI` or `CORE`.
+    /// `IIO`, `IRP`, `CHA`, `IMC`, `UPI` or `CORE`.
     family: u32,
     unit: u32,
     code: u64,
@@ -85,14 +87,23 @@ pub struct FakeXeon {
     pub load: Load,
     /// The type of a unit that cannot be opened, and the error number that it gives.
     pub refusal: Option<(u32, i32)>,
+    /// The I/O stack that is listed with the drive's bus, where a CPU has such a list.
+    pub listed_stack: Option<usize>,
     pub seconds: Rc<Cell<u64>>,
-    /// How many groups take turns, by the unit's type and the die's CPU.
+    /// How many groups are counting, by the unit's type and the die's CPU.
     groups: HashMap<(u32, Option<u32>), Rc<Cell<u64>>>,
 }
 
 impl FakeXeon {
     pub fn new(model: u32, load: Load) -> Self {
-        Self { model, load, refusal: None, seconds: Rc::default(), groups: HashMap::new() }
+        Self {
+            model,
+            load,
+            refusal: None,
+            listed_stack: None,
+            seconds: Rc::default(),
+            groups: HashMap::new(),
+        }
     }
 
     /// What an event counts in a second.
@@ -100,10 +111,12 @@ impl FakeXeon {
         let cha_clock = if self.model <= ICE_LAKE { 0x00 } else { 0x01 };
         match (event.family, event.code, event.umask) {
             (CHA, code, 0) if code == cha_clock => UNCORE_HERTZ,
+            (IRP, 0x01, 0) => UNCORE_HERTZ,
             (UPI, 0x01, 0) => 1.4e9,
             _ if cpu == Some(IDLE_SOCKET_CPU) => 0.0,
             (UPI, 0x02, 0x0f) if event.unit == 0 => 3.5e9 * self.load.link_share,
             (IIO, ..) => self.io_unit_rate(event),
+            (IRP, ..) if event.unit == DRIVES_UNIT => self.irp_rate(event),
             (CHA, ..) => UNIT_SHARE * self.cache_agents_rate(event),
             (IMC, ..) => UNIT_SHARE * self.memory_controllers_rate(event),
             (CORE, ..) => self.core_rate(event),
@@ -125,6 +138,15 @@ impl FakeXeon {
             (0xc1, 0x04) if is_of_drive => load.register_reads,
             (0x40 | 0x41, 0x01) => translations,
             (0x40 | 0x41, 0x20) => translations * load.iotlb_miss_share,
+            _ => 0.0,
+        }
+    }
+
+    fn irp_rate(&self, event: Encoded) -> f64 {
+        let lines = self.load.iops * self.load.request_bytes / CACHE_LINE;
+        match (event.code, event.umask) {
+            (0x11, 0x08) => lines,
+            (0x0f, 0x04) => lines * DMA_WRITE_LATENCY * UNCORE_HERTZ,
             _ => 0.0,
         }
     }
@@ -179,12 +201,18 @@ impl FakeXeon {
     fn check_group(&self, group: &[Member], newest: Encoded) {
         let with_code = |code| group.iter().filter(|member| member.event.code == code).count();
         let is_core = newest.family == CORE;
-        let counters = if is_core && self.model == SKYLAKE { 3 } else { 4 };
+        let counters = match newest.family {
+            CORE if self.model == SKYLAKE => 3,
+            IRP => 2,
+            _ => 4,
+        };
         let needs_only_fixed_counters = is_core && with_code(0) == group.len();
         assert!(group.len() <= counters || needs_only_fixed_counters);
         assert!(with_code(0x36) <= 1, "only one counter can count occupancy");
         if newest.family == IIO {
             assert!(with_code(0x83) <= 2 && with_code(0xc0) <= 2);
+            let needs_first_counter = self.model == SAPPHIRE_RAPIDS && newest.code == 0x40;
+            assert!(!needs_first_counter || group.len() == 1);
         }
         for Member { event, .. } in group {
             assert!(event.filter == newest.filter || event.filter == 0 || newest.filter == 0);
@@ -214,15 +242,18 @@ impl Kernel for FakeXeon {
             assert_eq!(attributes.exclude_kernel(), 0);
         }
         let groups_on_unit = Rc::clone(self.groups.entry((attributes.type_, cpu)).or_default());
-        if leader.is_none() {
-            groups_on_unit.set(groups_on_unit.get() + 1);
-        }
-        let opened = FakeEvent {
+        let mut opened = FakeEvent {
             seconds: Rc::clone(&self.seconds),
             groups_on_unit,
+            is_of_core: event.family == CORE,
             is_brief: scope == BRIEF_THREAD,
+            counting_since: None,
+            earlier_seconds: 0,
             members: RefCell::default(),
         };
+        if leader.is_none() && attributes.disabled() == 0 {
+            opened.set_counting(true)?;
+        }
         let members = &leader.unwrap_or(&opened).members;
         members.borrow_mut().push(Member { event, rate: self.rate(event, cpu) });
         self.check_group(&members.borrow(), event);
@@ -233,7 +264,11 @@ impl Kernel for FakeXeon {
 pub struct FakeEvent {
     seconds: Rc<Cell<u64>>,
     groups_on_unit: Rc<Cell<u64>>,
+    is_of_core: bool,
     is_brief: bool,
+    counting_since: Option<u64>,
+    /// How long it counted for before that.
+    earlier_seconds: u64,
     /// The events of the group that it leads.
     members: RefCell<Vec<Member>>,
 }
@@ -243,11 +278,28 @@ struct Member {
     rate: f64,
 }
 
+impl OpenEvent for FakeEvent {
+    fn set_counting(&mut self, counts: bool) -> io::Result<()> {
+        if let Some(since) = self.counting_since.take() {
+            self.earlier_seconds += self.seconds.get() - since;
+            self.groups_on_unit.set(self.groups_on_unit.get() - 1);
+        }
+        if counts {
+            self.counting_since = Some(self.seconds.get());
+            self.groups_on_unit.set(self.groups_on_unit.get() + 1);
+        }
+        assert!(self.is_of_core || self.groups_on_unit.get() <= 1, "the kernel would rotate them");
+        Ok(())
+    }
+}
+
 impl Read for FakeEvent {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let elapsed_ns = self.seconds.get() * 1_000_000_000;
+        let latest_seconds = self.counting_since.map_or(0, |since| self.seconds.get() - since);
+        let elapsed_ns = (self.earlier_seconds + latest_seconds) * 1_000_000_000;
+        let turns = self.groups_on_unit.get().max(1);
         let enabled_ns = if self.is_brief { elapsed_ns / 1000 } else { elapsed_ns };
-        let running_ns = if self.is_brief { 0 } else { elapsed_ns / self.groups_on_unit.get() };
+        let running_ns = if self.is_brief { 0 } else { elapsed_ns / turns };
         let members = self.members.borrow();
         let mut words = vec![members.len() as u64, enabled_ns, running_ns];
         words.extend(members.iter().map(|member| (member.rate * running_ns as f64 / 1e9) as u64));

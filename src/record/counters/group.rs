@@ -21,7 +21,7 @@ const READ_ATTEMPTS: usize = 100;
 
 /// `perf_event_open`, as a trait so that tests can stand in for the hardware.
 pub trait Kernel {
-    type Event: Read;
+    type Event: OpenEvent;
 
     fn open(
         &mut self,
@@ -30,6 +30,17 @@ pub trait Kernel {
         cpu: Option<u32>,
         leader: Option<&Self::Event>,
     ) -> io::Result<Self::Event>;
+}
+
+/// Reading it gives its group's counts.
+pub trait OpenEvent: Read {
+    fn set_counting(&mut self, counts: bool) -> io::Result<()>;
+}
+
+impl OpenEvent for File {
+    fn set_counting(&mut self, counts: bool) -> io::Result<()> {
+        perf::set_counting(self, counts)
+    }
 }
 
 pub struct Linux;
@@ -55,7 +66,8 @@ pub struct OpenGroup<E> {
     last_words: Vec<u64>,
 }
 
-impl<E: Read> OpenGroup<E> {
+impl<E: OpenEvent> OpenGroup<E> {
+    /// A die's group is opened stopped, since it must wait for its turn.
     /// A user who may not count in the kernel can still count a thread's own code.
     pub fn open(
         kernel: &mut impl Kernel<Event = E>,
@@ -68,6 +80,7 @@ impl<E: Read> OpenGroup<E> {
             for event in &group.events {
                 let mut attributes = perf::event(group.perf_type, event.config, modes);
                 attributes.read_format = READ_FORMAT.into();
+                attributes.set_disabled((group.cpu.is_some() && events.is_empty()).into());
                 events.push(kernel.open(attributes, scope, cpu, events.first())?);
             }
             io::Result::Ok(Self { last_words: vec![0; FIRST_COUNT_WORD + events.len()], events })
@@ -79,6 +92,13 @@ impl<E: Read> OpenGroup<E> {
                 open_in(Modes::UserOnly)
             }
             result => result,
+        }
+    }
+
+    /// A failure shows as a group that never runs, so it needs no report of its own.
+    pub fn set_counting(&mut self, counts: bool) {
+        if let Some(leader) = self.events.first_mut() {
+            let _ = leader.set_counting(counts);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Hardware counters: opens the events that the tables give for this CPU, and records their counts.
 //!
-//! A PMU has few counters, so the kernel multiplexes: groups of events take turns on them. A group
+//! A PMU has few counters, so groups of events take turns on them. A group
 //! is *enabled* while it wants to count and *running* while it has its turn, and its counts are
 //! scaled up by the ratio of those two times.
 
@@ -12,9 +12,11 @@ mod sites;
 mod table;
 #[cfg(test)]
 mod tests;
+mod turns;
+mod unit_buses;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Read};
+use std::io;
 use std::time::Duration;
 
 use indexmap::IndexMap;
@@ -26,15 +28,18 @@ pub use table::load_tables;
 use super::sink::Sink;
 use crate::linux::sys::perf::{self, Scope};
 use crate::model::{Note, Observations};
-use group::{OpenGroup, Times};
+use group::{OpenEvent, OpenGroup, Times};
 use plan::{Group, SeriesKey};
+use turns::{Rise, Turns};
 
 const NANOSECONDS_A_SECOND: f64 = 1e9;
 /// An event that was enabled for this many nanoseconds should have had a turn.
 const STARVED_AFTER_NS: f64 = 1e9;
 
 pub struct Counters<E> {
-    groups: Vec<CountedGroup<E>>,
+    turns: Vec<Turns<E>>,
+    /// In the order of the groups in `turns`.
+    groups: Vec<CountedGroup>,
     /// Each series, with the times of its events since the start.
     series: IndexMap<SeriesKey, Times>,
     /// What cannot be counted and why, by the tables' words for what it would give.
@@ -43,9 +48,8 @@ pub struct Counters<E> {
     impossible_events: BTreeSet<String>,
 }
 
-/// An open group, and where its counts go.
-struct CountedGroup<E> {
-    open: OpenGroup<E>,
+/// Where an open group's counts go.
+struct CountedGroup {
     is_of_core: bool,
     events: Vec<CountedEvent>,
 }
@@ -65,7 +69,7 @@ struct Sum {
     missed_ns: f64,
 }
 
-impl<E: Read> Counters<E> {
+impl<E: OpenEvent> Counters<E> {
     /// A core's events are opened for each of `threads`, which is a scope on one CPU or on any.
     /// Other events are opened once on each die.
     pub fn open(
@@ -74,6 +78,7 @@ impl<E: Read> Counters<E> {
         threads: &[(Scope, Option<u32>)],
     ) -> Self {
         let mut counters = Self {
+            turns: Vec::new(),
             groups: Vec::new(),
             series: IndexMap::new(),
             obstacles: plan.obstacles,
@@ -95,8 +100,20 @@ impl<E: Read> Counters<E> {
                 }
             }
         }
+        let mut by_unit: IndexMap<(u32, u32), Vec<(&Group, OpenGroup<E>)>> = IndexMap::new();
         for (group, open) in opened {
-            counters.add_group(group, open, &incomplete);
+            if let Some(cpu) = group.cpu {
+                by_unit.entry((group.perf_type, cpu)).or_default().push((group, open));
+            } else {
+                counters.add_group(group, &incomplete);
+                counters.turns.push(Turns::of_core(open));
+            }
+        }
+        for on_unit in by_unit.into_values() {
+            let (groups, open): (Vec<&Group>, Vec<_>) = on_unit.into_iter().unzip();
+            groups.iter().for_each(|group| counters.add_group(group, &incomplete));
+            let is_read_stopped = groups.iter().any(|group| group.is_read_stopped);
+            counters.turns.push(Turns::of_unit(open, is_read_stopped));
         }
         counters
     }
@@ -112,7 +129,7 @@ impl<E: Read> Counters<E> {
     }
 
     /// An `incomplete` series is left out, since a sum that lacks a unit would pass for the whole.
-    fn add_group(&mut self, group: &Group, open: OpenGroup<E>, incomplete: &BTreeSet<&SeriesKey>) {
+    fn add_group(&mut self, group: &Group, incomplete: &BTreeSet<&SeriesKey>) {
         let mut events = Vec::new();
         for event in &group.events {
             let mut series = Vec::new();
@@ -123,7 +140,7 @@ impl<E: Read> Counters<E> {
             let max_per_second = event.max_per_second.unwrap_or(f64::INFINITY);
             events.push(CountedEvent { series, max_per_second });
         }
-        self.groups.push(CountedGroup { open, is_of_core: group.cpu.is_none(), events });
+        self.groups.push(CountedGroup { is_of_core: group.cpu.is_none(), events });
     }
 
     /// An event that got no turn, or counted more than is possible, leaves a gap and not a zero.
@@ -142,8 +159,17 @@ impl<E: Read> Counters<E> {
     /// Returns a sum for each series.
     fn read_groups(&mut self, interval: Duration) -> Vec<Sum> {
         let mut sums = vec![Sum::default(); self.series.len()];
-        for group in &mut self.groups {
-            let (times, counts) = group.open.read_rise();
+        let rises: Vec<Rise> =
+            self.turns.iter_mut().flat_map(|turns| turns.read(interval)).collect();
+        // The units' series all start together, so that a ratio of two of their totals is right.
+        let is_first_round = rises.iter().any(Option::is_none);
+        for (group, rise) in self.groups.iter().zip(rises) {
+            let Some((times, counts)) = rise.filter(|_| group.is_of_core || !is_first_round) else {
+                for &index in group.events.iter().flat_map(|event| &event.series) {
+                    sums[index].count = f64::NAN;
+                }
+                continue;
+            };
             // A thread that ran too briefly to get a turn is taken to be like the others.
             let was_missed = group.is_of_core && times.running_ns == 0.0;
             let missed_ns = if was_missed { times.enabled_ns } else { 0.0 };

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::sites::{Division, Site, sites};
+use super::unit_buses::UnitBuses;
 use crate::lang::counters::{EventSet, Platform};
 use crate::linux::cpu_list;
 use crate::linux::pmu::Pmu;
@@ -28,6 +29,7 @@ pub struct Group {
     /// The CPU through which a die's unit is read. A group of core events has none.
     pub cpu: Option<u32>,
     pub events: Vec<Event>,
+    pub is_read_stopped: bool,
     /// No other events may join it.
     is_exclusive: bool,
 }
@@ -72,11 +74,12 @@ impl Plan {
     ) -> Self {
         let mut plan = Self::default();
         let mut units_by_family: HashMap<&str, Vec<Pmu>> = HashMap::new();
+        let buses = UnitBuses::read(platform, &sources.sys);
         for set in sets {
             let find_units = || Pmu::units(&sources.root, &set.pmu);
             let units = units_by_family.entry(&set.pmu).or_insert_with(find_units);
             // A set is left out whole, since a sum over some of the units would pass for all.
-            match groups_for(set, units, platform, sources, facts) {
+            match groups_for(set, units, platform, &buses, sources, facts) {
                 Ok(groups) => {
                     for group in groups {
                         plan.add(group);
@@ -102,14 +105,18 @@ fn groups_for(
     set: &EventSet,
     units: &[Pmu],
     platform: &Platform,
+    buses: &UnitBuses,
     sources: &Sources,
     facts: &mut Observations,
 ) -> Result<Vec<Group>, Obstacle> {
     if units.is_empty() {
         return Err(Obstacle::NoPmu(set.pmu.clone()));
     }
+    let first_port = platform.first_port;
     let division = if set.per_port && units.iter().any(Pmu::knows_buses) {
-        Division::ByRootPort { first_port: platform.first_port }
+        Division::ByRootPort { first_port }
+    } else if set.per_port && !buses.is_empty() {
+        Division::WholeAndByRootPort { first_port, buses }
     } else {
         Division::Whole
     };
@@ -150,6 +157,7 @@ impl Group {
             perf_type: pmu.perf_type,
             cpu: site.cpu,
             events,
+            is_read_stopped: set.read_stopped,
             is_exclusive: set.alone,
         })
     }
@@ -187,8 +195,10 @@ fn series_of(event: &str, set: &EventSet, site: &Site) -> Vec<SeriesKey> {
     if let Some(unit) = &site.unit {
         series.push(SeriesKey { entity: unit.clone(), name: format!("unit/{event}") });
     }
-    let name = if set.one_unit { format!("one/{event}") } else { event.to_owned() };
-    series.push(SeriesKey { entity: site.owner.clone(), name });
+    if site.is_summed {
+        let name = if set.one_unit { format!("one/{event}") } else { event.to_owned() };
+        series.push(SeriesKey { entity: site.owner.clone(), name });
+    }
     series
 }
 

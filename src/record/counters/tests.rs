@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use super::fake_xeon::server::{self, DRIVE, GENERATIONS, IMC};
-use super::fake_xeon::{BRIEF_THREAD, FakeXeon, ICE_LAKE, Load, SAPPHIRE_RAPIDS};
+use super::fake_xeon::{
+    BRIEF_THREAD, DMA_WRITE_LATENCY, FakeXeon, ICE_LAKE, Load, SAPPHIRE_RAPIDS,
+};
 use super::{Counters, Plan, load_tables};
 use crate::linux::settings;
 use crate::linux::sys::perf::Scope;
@@ -13,7 +15,7 @@ use crate::record::sink::Sink;
 use crate::record::{Sources, cores};
 use crate::{Inputs, Report, Rules, Value};
 
-const SECONDS: u64 = 10;
+const SECONDS: u64 = 60;
 
 const HEALTHY: Load = Load {
     iops: 400e3,
@@ -32,6 +34,9 @@ const HEALTHY: Load = Load {
 fn record(xeon: &mut FakeXeon) -> Vec<u8> {
     let root = tempfile::tempdir().unwrap();
     server::build(root.path(), xeon.model);
+    if let Some(stack) = xeon.listed_stack {
+        server::add_stack_list(root.path(), stack);
+    }
     let sources = Sources::under(root.path());
     let mut file = Vec::new();
     let mut sink = Sink::new(&mut file).unwrap();
@@ -115,15 +120,17 @@ fn each_generation_finds_each_problem_and_nothing_when_healthy() {
 fn multiplexed_counts_are_scaled_and_lower_the_confidence() {
     let rules = Rules::built_in().unwrap();
     let load = Load { ddio_miss_share: 0.5, ..HEALTHY };
-    let cache_lines = load.iops * load.request_bytes / 64.0 * SECONDS as f64;
-    let expected = cache_lines * load.ddio_miss_share;
+    let misses_a_second = load.iops * load.request_bytes / 64.0 * load.ddio_miss_share;
     for (generation, model) in GENERATIONS {
         let report = diagnose(&rules, FakeXeon::new(model, load), "");
         let finding = &report.findings[0];
         let misses = finding.evidence.iter().find(|figure| figure.name == "inbound_write_misses");
         let misses = misses.unwrap();
         let Value::Number(count) = misses.value else { panic!("{misses:?}") };
-        assert!((count / expected - 1.0).abs() < 1e-3, "{generation}: {count}");
+        // The series start once every group has had a turn, which takes a few samples.
+        let seconds = count / misses_a_second;
+        assert!((seconds - seconds.round()).abs() < 1e-3, "{generation}: {seconds}");
+        assert!((SECONDS - 8..=SECONDS).contains(&(seconds.round() as u64)), "{generation}");
         assert!(misses.counted < 0.5 && finding.confidence < 0.9, "{generation}");
     }
 }
@@ -155,4 +162,31 @@ fn a_port_that_saw_less_than_its_disk_is_not_believed() {
     let report = diagnose(&Rules::built_in().unwrap(), FakeXeon::new(ICE_LAKE, HEALTHY), disk);
     let is_doubt = |line: &String| line.contains("0000:3a:03.0 saw far less");
     assert!(report.summary.iter().any(is_doubt), "{:?}", report.summary);
+}
+
+#[test]
+fn the_irp_gives_the_latency_of_writes() {
+    let xeon = FakeXeon::new(ICE_LAKE, Load { ddio_miss_share: 0.7, ..HEALTHY });
+    let report = diagnose(&Rules::built_in().unwrap(), xeon, "");
+    let latency = report.findings[0].evidence.iter().find(|figure| figure.name == "latency");
+    let Value::Number(latency) = latency.unwrap().value else { panic!("{latency:?}") };
+    assert!((latency / DMA_WRITE_LATENCY - 1.0).abs() < 1e-3, "{latency}");
+}
+
+/// On the largest die, PCM has stack 1 on the drive's unit, and stack 0 on another.
+#[test]
+fn a_listed_bus_ties_a_unit_to_its_drive_and_a_wrong_one_spoils_no_sum() {
+    let rules = Rules::built_in().unwrap();
+    for (stack, is_tied) in [(1, true), (0, false)] {
+        let mut xeon = FakeXeon::new(SAPPHIRE_RAPIDS, Load { doorbells_an_io: 4.0, ..HEALTHY });
+        xeon.listed_stack = Some(stack);
+        let report = diagnose(&rules, xeon, "disk:nvme0n1,bandwidth,1.6,GB/s\n");
+        assert_eq!(report.findings[0].rule, "excess_mmio_writes");
+        let device = Value::Text(DRIVE.into());
+        let row = report.io.iter().find(|row| row.figures.get("device_address") == Some(&device));
+        let doorbells = row.map(|row| row.figures["mmio_writes_per_io"].clone());
+        let is_right =
+            matches!(doorbells, Some(Value::Number(count)) if (count - 4.0).abs() < 0.01);
+        assert_eq!(is_right, is_tied, "{:?}", report.io);
+    }
 }

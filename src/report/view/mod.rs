@@ -14,6 +14,7 @@ pub use entries::{Entry, Folding, entries};
 pub use job_table::JobTable;
 pub use limits::Meter;
 
+use super::io_table::{self, IoTable};
 use super::{Colour, Detail, Finding, Report, Subject};
 
 #[derive(Serialize)]
@@ -24,6 +25,7 @@ pub struct View<'r> {
     /// The report's summary, without the lines of jobs if the table has several.
     summary: Vec<&'r str>,
     job_table: JobTable,
+    io_tables: Vec<IoTable>,
     pub entries: Vec<Entry<'r>>,
     /// How many rules passed on every subject.
     passed: usize,
@@ -49,6 +51,7 @@ impl<'r> View<'r> {
             report,
             summary: lines.filter(|line| detail == Detail::Full || !is_in_table(line)).collect(),
             job_table: JobTable::new(report),
+            io_tables: io_table::tables(&report.io),
             full: detail == Detail::Full,
             colour: colour == Colour::Always,
             entries: entries(report, folding),

@@ -10,7 +10,7 @@ use std::io::{self, Read};
 use std::os::fd::{AsRawFd, FromRawFd};
 
 use perf_event_open_sys::bindings::{self as sys, perf_event_attr};
-use perf_event_open_sys::perf_event_open;
+use perf_event_open_sys::{ioctls, perf_event_open};
 
 pub use records::RecordFormat;
 pub use ring::Ring;
@@ -89,7 +89,7 @@ pub fn open_in_group(
     let includes_children = matches!(scope, Scope::NextCommand | Scope::Thread(_));
     attributes.set_inherit(includes_children.into());
     let starts_at_exec = scope == Scope::NextCommand;
-    attributes.set_disabled(starts_at_exec.into());
+    attributes.set_disabled(attributes.disabled() | u64::from(starts_at_exec));
     attributes.set_enable_on_exec(starts_at_exec.into());
 
     let thread = match scope {
@@ -108,6 +108,14 @@ pub fn open_in_group(
     }
     // SAFETY: the kernel has just returned this descriptor, and nothing else owns it.
     Ok(unsafe { File::from_raw_fd(descriptor) })
+}
+
+/// Starts or stops an event, and with a leader its whole group.
+pub fn set_counting(event: &File, counts: bool) -> io::Result<()> {
+    let request = if counts { ioctls::ENABLE } else { ioctls::DISABLE };
+    // SAFETY: these requests take no pointer.
+    let result = unsafe { request(event.as_raw_fd(), 0) };
+    if result < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
 /// Opens the event on each scope. A thread that has ended meanwhile is left out.

@@ -106,3 +106,34 @@ property cpu_bound (Host machine) {
     expect passes;
   }
 }
+
+/// Only top or pidstat saw it.
+function is_only_watched(Process process) = count(Workload) == 0 and known(rate(process.cpu_time))
+  and not known(process.io_time) and not known(process.num_reads);
+
+// A process at exactly one CPU probably has one busy thread.
+property cpu_bound (Process process) {
+  topic: "CPU";
+  how: HOW_LIVE;
+  applies: is_only_watched(process);
+  tags: limits, fallback;
+
+  let busy = rate(process.cpu_time); in
+  condition: busy >= CORE_FULL and not surely(holds(cpu_bound, host) and host.cpu_work >= CORE_FULL);
+  confidence: 0.6;
+  severity: min(busy, 1);
+  title: """
+    {{ process.name if process.name else process }} keeps
+    {{ "a CPU" if busy | number < 1.05 else busy ~ " CPUs" }} busy
+  """;
+  advice: """
+    Try: find what it does there:
+      xio diagnose --pid {{ process | shell }}
+  """;
+
+  test "one full CPU" {
+    given process.cpu_time = 10 s, run.duration = 10 s;
+    expect holds and level == "medium";
+  }
+  test "mostly asleep" { given process.cpu_time = 1 s, run.duration = 10 s; expect passes; }
+}

@@ -77,3 +77,27 @@ property cpu_contention (Workload workload) {
     expect not checked;
   }
 }
+
+// From pidstat, which cannot say who has the CPUs.
+property cpu_contention (Process process) {
+  topic: "CPU";
+  how: "pidstat -u 1";
+  applies: is_only_watched(process) and known(process.ready_time);
+
+  let ratio share = min(rate(process.ready_time), 1); in
+  condition: share >= 2 * NOTABLE;
+  confidence: 0.8;
+  severity: share;
+  explains: cpu_bound;
+  title: "{{ process.name if process.name else process }} waits for a CPU";
+  advice: """
+    It is ready to run, and kept off the CPUs, for {{ share }} of the time.
+    Try: find whether a neighbour, its affinity or a quota is the cause:
+      xio diagnose --pid {{ process | shell }}
+  """;
+
+  test "half of the time" {
+    given process.cpu_time = 5 s, process.ready_time = 5 s, run.duration = 10 s;
+    expect holds and severity == 0.5;
+  }
+}

@@ -50,3 +50,34 @@ property cpu_throttled (Workload workload) {
     expect not checked;
   }
 }
+
+// From a control group's own cpu.stat.
+property cpu_throttled (Cgroup group) {
+  topic: "CPU";
+  how: "the group's cpu.stat";
+  applies: count(Workload) == 0 and known(group.throttled_periods);
+
+  let ratio periods = group.throttled_periods / group.periods ?? 0;
+      // The time is summed over CPUs, so it may be several times the periods' length.
+      ratio share =
+        min(periods, group.throttled_time / (group.throttled_time + group.cpu_time) ?? periods);
+  in
+  condition: share >= NOTABLE;
+  confidence: 1;
+  severity: share;
+  explains: cpu_contention on Process;
+  title: """
+    A CPU quota{% if group.cpu_quota %} of {{ group.cpu_quota }} CPUs{% endif %} holds it back
+  """;
+  advice: """
+    It was stopped in {{ periods }} of the quota's periods.
+    Try: raise the container's CPU limit (docker --cpus, a pod's limits.cpu, systemd's CPUQuota),
+    or run fewer threads.
+  """;
+
+  test "stopped in most periods" {
+    given group.periods = 1000, group.throttled_periods = 800;
+    expect holds and severity == 0.8;
+  }
+  test "no quota" { given group.periods = 0, group.throttled_periods = 0; expect passes; }
+}

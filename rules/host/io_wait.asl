@@ -85,3 +85,28 @@ property io_wait (Host machine) {
     expect passes;
   }
 }
+
+// From a profile of its calls, such as Darshan's.
+property io_wait (Process process) {
+  topic: "disk waits";
+  how: "its run time, as --set duration=60s";
+  applies: known(process.metadata_time);
+  tags: limits;
+
+  let ratio on_metadata = process.metadata_time / process.duration;
+      ratio share = min(process.io_time / process.duration + on_metadata, 1);
+  in
+  condition: share >= MUCH_WAITING;
+  confidence: BROAD;
+  severity: share;
+  title: "{{ process }} spends {{ share }} of the run on I/O";
+  advice: """
+    Opening, closing and looking up files takes {{ on_metadata }}.
+    Try: use fewer files, make the I/O collective, or stripe large files over more servers.
+  """;
+
+  test "half of the run" {
+    given process.io_time = 3 s, process.metadata_time = 2 s, run.duration = 10 s;
+    expect holds and severity == 0.5;
+  }
+}

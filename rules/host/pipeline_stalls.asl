@@ -2,6 +2,10 @@
 /// flags 15% to 20%, which most healthy programs reach.
 const LOST_SLOTS = 30%;
 
+/// A core can do four or more instructions a cycle. Under one, it is mostly stalled (Gregg, CPU
+/// Utilization is Wrong); this is half of that, since many healthy programs are near one.
+const STALLED_IPC = 0.5;
+
 /// The top-down verdict: the part of the pipeline that loses most of the cores' slots.
 property pipeline_stalls (Cores cores) {
   topic: "CPU";
@@ -9,7 +13,7 @@ property pipeline_stalls (Cores cores) {
   source: "Yasin, A Top-Down Method for Performance Analysis and Counters Architecture (2014).";
   how: "perf stat --topdown, or perf stat -M TopdownL2";
   applies: known(cores.frontend_bound ?? cores.backend_bound ?? cores.memory_bound
-    ?? cores.bad_speculation ?? cores.core_bound);
+    ?? cores.bad_speculation ?? cores.core_bound ?? cores.ipc);
 
   let ratio front_end = cores.frontend_bound ?? 0;
       ratio speculation = cores.bad_speculation ?? 0;
@@ -33,6 +37,18 @@ property pipeline_stalls (Cores cores) {
   severity: lost;
   explains: cpu_bound on Workload;
 
+  evidence instructions {
+    when: lost == 0 and known(cores.ipc);
+    condition: cores.ipc < STALLED_IPC and possibly(cores.working);
+    severity: HARMLESS_SEVERITY;
+    unsized: "a count of the stalls, from perf stat --topdown";
+    title: "The cores do only {{ cores.ipc }} instructions a cycle";
+    advice: """
+      They mostly wait, and usually for memory.
+      Try: find what for:
+        perf stat -M TopdownL2 COMMAND
+    """;
+  }
   evidence front_end {
     when: front_end == lost;
     title: "The cores wait for instructions in {{ lost }} of their slots";
@@ -80,5 +96,6 @@ property pipeline_stalls (Cores cores) {
     given cores.frontend_bound = 10%, cores.backend_bound = 20%;
     expect passes;
   }
+  test "only cycles and instructions" { given cores.ipc = 0.2; expect holds and level == "low"; }
   test "only the front end" { given cores.frontend_bound = 10%; expect not checked; }
 }

@@ -23,7 +23,8 @@ property memory_bandwidth_bound (Socket socket) {
   let load = socket.busy_dram_bandwidth;
       peak = socket.peak_bandwidth;
       ratio used = load / peak;
-      ratio full_time = share_of_time(socket.dram_bandwidth >= DRAM_FULL * peak);
+      ratio full_time =
+        socket.full_time_share ?? share_of_time(socket.dram_bandwidth >= DRAM_FULL * peak);
       // A total over all sockets cannot tell one full socket from two half-idle ones.
       one_socket_may_be_full = surely(socket.is_total and host.sockets > 1
         and load >= DRAM_FULL * peak / host.sockets
@@ -32,20 +33,24 @@ property memory_bandwidth_bound (Socket socket) {
       lines_needed = lines_in_flight(peak, MEMORY_LATENCY, CACHE_LINE);
       stretch = latency_stretch(used);
       on_few_nodes = share_of_channels(socket) < DRAM_FULL;
-      peak_in_doubt = used > BEYOND_PEAK;
+      peak_in_doubt = surely(used > BEYOND_PEAK);
       peak_is_from_stream = not known(host.peak_read_bandwidth) and known(host.stream_triad);
   in
   // Such a total passes only once `sockets_used` is given, since the peak then allows for it.
-  condition: used >= DRAM_FULL or (one_socket_may_be_full and false_if_known(run.sockets_used));
+  condition: socket.full_time_share >= 2 * NOTABLE
+    ?? (used >= DRAM_FULL or (one_socket_may_be_full and false_if_known(run.sockets_used)));
   confidence:
     if peak_in_doubt then 0.4
     else if host.peak_is_theoretical then THEORETICAL
     else if peak_is_from_stream then 0.8
     else 1;
-  severity: min(used, 1) * full_time;
+  severity: socket.full_time_share ?? min(used, 1) * full_time;
   explains: cpu_bound on Workload, rdma_slow_receiver on Nic;
   title: "DRAM bandwidth is used up";
   advice: """
+    {% if socket.full_time_share %}
+    DRAM is near its peak for {{ full_time }} of the run.
+    {% else %}
     DRAM moves {{ load }} when busy, {{ used }} of the {{ peak }} that
     {{ "the nodes with its memory sustain" if on_few_nodes
       else "one socket sustains" if socket.span | number == 1 else "the sockets sustain" }}
@@ -56,6 +61,7 @@ property memory_bandwidth_bound (Socket socket) {
     By Little's Law, {{ lines }} cache lines are in flight, and {{ lines_needed }} fill DRAM, so
     more cores or prefetching will not help.
     {% if stretch %}By the machine's curve, each access takes {{ stretch }} times its idle time.
+    {% endif %}
     {% endif %}
     {% endif %}
     {% if on_few_nodes %}

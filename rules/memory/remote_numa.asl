@@ -417,3 +417,69 @@ property remote_numa (PciDevice device, Job job in device.jobs) {
     expect holds and level == "medium";
   }
 }
+
+/// Two runs of a benchmark seldom differ by this factor by chance.
+const FASTER_NEARBY = 1.3;
+
+function node_of(Job job) = job.memory_node ?? job.cpu_node;
+function is_same_test(Job job, Job other) = surely(other.tool == job.tool
+  and other.test == job.test and possibly(other.pattern == job.pattern)
+  and possibly(other.request_size == job.request_size) and node_of(other) != node_of(job));
+
+// The same test, bound to each of two nodes in turn.
+property remote_numa (Job job) {
+  topic: "NUMA";
+  how: "the same test under numactl on another node";
+  applies: exists other in Job such that is_same_test(job, other);
+
+  let best = max_known(other.bandwidth where other in Job with is_same_test(job, other));
+      Job near = first(other in Job with is_same_test(job, other) and other.bandwidth >= best);
+      faster = best / job.bandwidth;
+      node = node_of(job);
+      better_node = node_of(near);
+  in
+  condition: faster >= FASTER_NEARBY;
+  confidence: 0.9;
+  severity: time_saved(faster);
+  gain: faster;
+  title: "Node {{ node }} is far from the device that {{ job.test }} tests";
+  advice: """
+    It reaches {{ job.bandwidth }} from there, and {{ best }} from node {{ better_node }}.
+    Try: run the workload on the device's node:
+      numactl --cpunodebind={{ better_node }} --membind={{ better_node }} COMMAND
+  """;
+
+  test "copies to a GPU from each node" {
+    given job.tool = "copy", job.test = "in", job.memory_node = 1, job.bandwidth = 4 GB/s;
+    given Job[1].tool = "copy", Job[1].test = "in", Job[1].memory_node = 0;
+    given Job[1].bandwidth = 12 GB/s;
+    expect holds and gain == 3;
+  }
+}
+
+/// Fewer pages than this, about 4 GiB, may be those of the machine's own start.
+const MANY_PAGES = 1 M;
+
+// From numastat, which counts pages as they are given out, and not their use.
+property remote_numa (Node node) {
+  topic: "NUMA";
+  how: HOW_NUMA;
+  applies: count(Workload) == 0 and count(Node) > 1 and known(node.numa_foreign + node.numa_hit);
+
+  let ratio spilled = node.numa_foreign / (node.numa_foreign + node.numa_hit) ?? 0; in
+  condition: spilled >= SOME_REMOTE and node.numa_foreign >= MANY_PAGES;
+  confidence: 0.8;
+  severity: MISPLACED_SEVERITY;
+  unsized: "the output of sudo pcm-numa, taken during the run";
+  title: "Node {{ node }} had no room for {{ spilled }} of the pages that were wanted on it";
+  advice: """
+    They came from another node.
+    Try: spread the processes over the nodes, or see what fills this one:
+      numastat -m
+  """;
+
+  test "a third spill over" {
+    given node.numa_hit = 20 M, node.numa_foreign = 10 M, Node[1].numa_hit = 5 M;
+    expect holds;
+  }
+}

@@ -73,7 +73,8 @@ function rating_used(Disk disk, Job job) =
 function fullest_rating_used(Job job) = max(rating_used(disk, job) where disk in job.disks);
 
 /// The job stands for its sweep, and asked for as much as it could get.
-function runs_flat_out(Job job) = job.speaks_for_sweep and not surely(job.paced);
+function runs_flat_out(Job job) =
+  job.is_storage and job.speaks_for_sweep and not surely(job.paced);
 
 /// The job does as a database's log does, one write and one flush at a time, to time the flushes.
 function tests_flushes(Job job) = surely(job.tool == "fio" and job.pattern == "write"

@@ -4,6 +4,8 @@ const HEAVY_LOSS = 1%;
 const LIGHT_LOSS = 0.1%;
 /// A quiet connection's one lost segment is a large share, and costs nothing.
 const STEADY_RETRANSMITS = 1/s;
+/// Over a connection's whole life, this many are no accident.
+const MANY_RETRANSMITS = 20;
 /// Mathis et al.: the window settles at this many segments over the square root of the loss.
 const MATHIS_CONSTANT = 1.22;
 /// Today's algorithms keep a window of up to this many times that.
@@ -22,16 +24,26 @@ property tcp_retransmits (Connection connection) {
       resent = rate(connection.retransmits);
       ratio share = held_up(connection.busy_time - (connection.window_limited_time ?? 0));
   in
-  condition: connection.retransmits > 0 and loss >= HEAVY_LOSS and resent >= STEADY_RETRANSMITS
-    and share >= NOTABLE;
   confidence: 0.9;
-  severity: share;
-  gain: speedup(share);
+
+  evidence totals {
+    when: not known(resent) and known(loss);
+    condition: loss >= HEAVY_LOSS and connection.retransmits >= MANY_RETRANSMITS;
+    severity: HARMFUL_SEVERITY;
+    unsized: "the program itself, as xio diagnose --pid PID";
+  }
+  evidence run {
+    condition: connection.retransmits > 0 and loss >= HEAVY_LOSS and resent >= STEADY_RETRANSMITS
+      and share >= NOTABLE;
+    severity: share;
+    gain: speedup(share);
+  }
   explains: tcp_window_limited, tcp_nagle_delay;
   where: socket_wait;
   title: "{{ loss }} of a connection's segments are lost";
   advice: """
-    It sends them again at {{ resent }}, and reaches {{ connection.bandwidth }} with a window of
+    {% if resent %}It sends them again at {{ resent }}, and reaches {{ connection.bandwidth }}
+    {%- else %}It has sent {{ connection.retransmits }} again{% endif %}, with a window of
     {{ connection.congestion_window }} segments.
     Try: find where they are dropped (a full queue, a policer, a bad link):
       ip -s link; tc -s qdisc; nstat -z | grep -i drop

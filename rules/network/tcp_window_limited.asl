@@ -39,10 +39,30 @@ property tcp_window_limited (Connection connection) {
       backed_up = max_known(process.writers_wait_time where process in Process) ?? 0;
       ratio share = max(0, min(held - backed_up, run.duration - remaining) / run.duration);
   in
-  condition: share >= NOTABLE and filled >= WINDOW_FULL;
   confidence: 0.9;
-  severity: share;
-  gain: speedup(share);
+
+  evidence totals {
+    when: not known(rate(busy)) and known(timed / busy);
+    // The window may also have been closed by a peer that was slow to read.
+    condition: timed >= OFTEN_LIMITED * busy and timed >= TELLING_RECORDING;
+    severity: HARMFUL_SEVERITY;
+    unsized: "the program itself, as xio diagnose --pid PID";
+    title: """
+      {{ 'Its send buffer' if by_buffer else "The peer's window" }} has held a connection back for
+      {{ timed }} of {{ busy }}
+    """;
+    advice: """
+      {% if not by_buffer %}The window is too small, or the peer is slow to read.{% endif %}
+      Try: leave {{ "SO_SNDBUF" if by_buffer else "the receiver's SO_RCVBUF" }} unset, so that the
+      kernel can size it, and raise the kernel's ceiling:
+        sysctl net.ipv4.tcp_{{ "w" if by_buffer else "r" }}mem
+    """;
+  }
+  evidence run {
+    condition: share >= NOTABLE and filled >= WINDOW_FULL;
+    severity: share;
+    gain: speedup(share);
+  }
   lifts: cpus on Workload;
   explains: cpu_bound on Workload, slow_peer on Dependency;
   silences: tcp_nagle_delay;

@@ -20,7 +20,7 @@ property repeated_reads (Workload workload) {
   source: "The bytes that were read, against the size of the files that were open for reading.";
   how: HOW_LIVE;
   // A benchmark reads what it was told to.
-  applies: count(Job) == 0;
+  applies: storage_jobs() == 0;
 
   // What one of its processes wrote, another may have read from a pipe or a socket.
   let from_files = workload.bytes_read - workload.bytes_written;

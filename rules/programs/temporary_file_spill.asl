@@ -12,7 +12,7 @@ property temporary_file_spill (Workload workload) {
   topic: "programs";
   source: "Files that were written and then deleted, and the bytes that went out and came back.";
   how: HOW_LIVE;
-  applies: count(Job) == 0;
+  applies: storage_jobs() == 0;
 
   // Writes to sockets and pipes dirty no pages. Nor do those to files in memory, so there all count.
   let to_files = if surely(workload.storage_write_bytes >= LEAST_SPILL)

@@ -7,7 +7,7 @@ property timer_wait (Workload workload) {
   source: "The wait-for graph: the time in which only a timer could let the command go on.";
   how: "a command that ends: xio diagnose -- COMMAND";
   // A server that sleeps may simply have no work, and a benchmark keeps the pace that it was given.
-  applies: surely(run.finished) and count(Job) + count(Transfer) == 0;
+  applies: surely(run.finished) and storage_jobs() + count(Transfer) == 0;
 
   let ratio share = workload.timer_time / run.duration;
       period = workload.sleepers_time / workload.timer_wakeups;

@@ -33,6 +33,24 @@ runtimes:
            "*sys_ioctl", "*sys_rt_sig*", "*sys_chdir", "*sys_mkdir*", "*sys_*uname", "*sys_umask",
            "*sys_flock", "*sys_*chmod*", "*sys_utimensat", __fput]
 
+      # A profile without stacks shows only the innermost function, so those are named too.
+      - { activity: reclaim, kernel: ["shrink_*_list", shrink_lruvec, "isolate_*pages*", compact_zone] }
+      - activity: fault
+        kernel: ["clear_page_*", __handle_mm_fault, do_user_addr_fault, do_anonymous_page,
+          "zap_pte_range", unmap_page_range]
+      - activity: system_call
+        kernel: [link_path_walk, path_lookupat, path_openat, filename_lookup, "__d_lookup*", vfs_statx]
+      - { activity: spin, kernel: &spinning ["*queued_spin_lock_slowpath", osq_lock, "*_spin_on_owner"] }
+
+      - { counts: kernel_spin_time, kernel: *spinning }
+      - counts: kernel_copy_time
+        kernel: ["copy_user_*", "rep_movs_*", "_copy_*_iter", "copy_page_*_iter*", "__arch_copy_*_user",
+          "copy_folio_from_iter*"]
+      - counts: kernel_entry_time
+        kernel_depth: 1
+        kernel: ["entry_syscall*", do_syscall_64, "syscall_*_user_mode*", syscall_return_via_sysret,
+          "entry_sysretq*", el0_svc_common]
+
     waiting:
       - { activity: lock_wait, call: futex, detail: lock_pi }
       - { activity: lock_wait, call: flock }

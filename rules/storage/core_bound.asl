@@ -100,6 +100,7 @@ property core_bound (Job job) {
 
 limit submitter_cpu (Job job) {
   title: "the submitting thread's CPU";
+  applies: job.is_storage;
   let ratio used = max(job.submitter_busy, working_cpus(job) / job_cpus(job) ?? 0);
       // With a deeper queue it would no longer sleep for each request.
       cheaper = if surely(out_of_cpu(job)) then 1

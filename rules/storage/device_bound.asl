@@ -42,7 +42,7 @@ property device_bound (Disk disk, Job job in disk.jobs) {
       link_is_full = has_full_link(disk, job);
       queue = drive_queue(disk, job);
       latency = queue / iops;
-      is_watched_alone = count(Job) == 0 and count(Workload) == 0;
+      is_watched_alone = storage_jobs() == 0 and count(Workload) == 0;
       name = if disk.id == "disk" then "The device" else disk.id;
   in
 

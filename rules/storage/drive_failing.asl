@@ -9,7 +9,8 @@ property drive_failing (Disk disk) {
   source: "The NVM Express Base Specification, SMART / Health Information log.";
   how: "its log: sudo nvme smart-log /dev/nvme0";
   // A recording reads the log of every drive, and most are no part of the run.
-  applies: known(disk.critical_warning ?? disk.lifetime_media_errors ?? disk.spare)
+  applies: (known(disk.critical_warning ?? disk.lifetime_media_errors ?? disk.spare)
+      or known(disk.predicts_failure))
     and (not known(run.recorded_time) or possibly(disk.in_use));
 
   let warning = disk.critical_warning;
@@ -21,13 +22,14 @@ property drive_failing (Disk disk) {
       is_read_only = surely(has_flag(warning, 8));
       lost_backup = surely(has_flag(warning, 16));
   in
-  condition: warns or has_media_errors or lacks_spare;
+  condition: surely(disk.predicts_failure) or warns or has_media_errors or lacks_spare;
   confidence: 1;
   severity: 1;
   level: high;
   explains: slow_device, below_rating, slow_requests, tail_latency on disk.jobs;
   title: "{{ disk }} reports that it is failing";
   advice: """
+    {% if disk.predicts_failure %}It fails its own assessment of its health.{% endif %}
     {% if warns %}Its critical warning is {{ warning }}.{% endif %}
     {% if is_too_hot %}Its temperature is out of bounds.{% endif %}
     {% if is_unreliable %}Its reliability is degraded.{% endif %}

@@ -65,7 +65,7 @@ property page_cache_measured (Job job) {
   """;
   // dd also serves to copy files. With small blocks it is no test of a disk: its time goes to
   // system calls, which small_io_requests reports.
-  applies: job.speaks_for_sweep and not tests_flushes(job)
+  applies: job.is_storage and job.speaks_for_sweep and not tests_flushes(job)
     and not surely(job.tool == "dd" and job.request_size < SMALL_IO_THRESHOLD);
 
   let is_direct = surely(job.direct);

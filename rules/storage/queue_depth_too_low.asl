@@ -248,7 +248,7 @@ property queue_depth_too_low (Disk disk) {
 property queue_depth_too_low (Workload workload) {
   topic: "disk waits";
   how: HOW_LIVE;
-  applies: count(Job) == 0;
+  applies: storage_jobs() == 0;
 
   let wait_time = workload.disk_wait_time + (workload.page_wait_time ?? 0);
       ratio waiting = wait_time / workload.span;

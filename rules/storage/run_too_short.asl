@@ -7,6 +7,7 @@ property run_too_short (Job job) {
   topic: "benchmarks";
   source: "Drive caches and burst allowances absorb the first moments of a run.";
   how: "{% if job %}--set duration=60s{% else %}{{ HOW_BENCHMARK }}{% endif %}";
+  applies: job.is_storage;
 
   condition: job.duration < SHORTEST_RUN;
   confidence: 1;

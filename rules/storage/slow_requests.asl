@@ -67,7 +67,7 @@ property slow_requests (Job job) {
     {% if is_flush_test %}the flushes' percentiles, from fio 3.5 or later
     {% else %}{{ HOW_BENCHMARK }}{% endif %}
   """;
-  applies: job.speaks_for_sweep;
+  applies: job.is_storage and job.speaks_for_sweep;
 
   let is_flush_test = tests_flushes(job);
       // A write to a file that was opened with O_SYNC takes in its flush.

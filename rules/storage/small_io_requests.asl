@@ -152,7 +152,7 @@ property small_io_requests (Process process) {
 property small_io_requests (Workload workload) {
   topic: "request sizes";
   how: HOW_LIVE;
-  applies: count(Job) == 0
+  applies: storage_jobs() == 0
     and not surely(exists process in Process such that makes_most_calls(process));
 
   let tiny = tiny_calls(workload.num_reads, workload.bytes_read)

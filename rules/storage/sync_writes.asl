@@ -82,7 +82,8 @@ function flushes_often(Job job) = surely(job.flush_every > 0
 property sync_writes (Job job) {
   topic: "disk waits";
   how: "fio's command line or job file, saved with the report";
-  applies: not known(run.workload.flush_wait_time) and possibly(job.write_iops > 0)
+  applies: job.is_storage
+    and not known(run.workload.flush_wait_time) and possibly(job.write_iops > 0)
     and not tests_flushes(job);
 
   // fio leaves the flush out of a write's latency, so it is the rest of the time.

@@ -20,7 +20,7 @@ property tail_latency (Job job) {
     {% else %}{{ HOW_BENCHMARK }}{% endif %}
   """;
   // Jobs that ran side by side each have their own tail. A test of flushes is judged by those.
-  applies: count(job.parts) == 0 and not tests_flushes(job);
+  applies: job.is_storage and count(job.parts) == 0 and not tests_flushes(job);
 
   // Of reads and writes, those with the longer tail are judged.
   let writing = surely(job.write_latency_p99 / job.write_latency_p50

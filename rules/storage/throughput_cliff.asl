@@ -41,7 +41,7 @@ property throughput_cliff (Job job) {
     SNIA's Solid State Storage Performance Test Specification: only the steady state counts.
   """;
   how: "the rate over time: fio's --write_bw_log, or iostat -xt 1";
-  applies: not surely(job.paced);
+  applies: job.is_storage and not surely(job.paced);
 
   let has_bandwidth_log = known(time_to_step(job.logged_bandwidth));
       // Bytes or requests a second. Only its ratios are used, so the unit is dropped.

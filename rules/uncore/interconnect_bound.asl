@@ -11,14 +11,19 @@ property interconnect_bound (SocketLink link) {
 
   let ratio used = when_busy(link.utilization);
       bandwidth = when_busy(link.bandwidth);
+      ratio full_time = link.full_time_share;
   in
-  condition: used >= SOCKET_LINK_FULL;
+  condition: used >= SOCKET_LINK_FULL ?? full_time >= 2 * NOTABLE;
   confidence: 0.9;
-  severity: min(used, 1) * share_of_time(link.utilization >= SOCKET_LINK_FULL);
-  explains: cpu_bound on Workload, memory_latency_bound on Cores;
-  title: "The link from socket {{ link.socket }} to another socket is full";
+  severity: min(used, 1) * share_of_time(link.utilization >= SOCKET_LINK_FULL) ?? full_time;
+  explains: cpu_bound on Workload, memory_latency_bound on Cores, pipeline_stalls on Cores;
+  title: """
+    The link {% if link.socket %}from socket {{ link.socket }} to another socket
+    {%- else %}between the sockets{% endif %} is full
+  """;
   advice: """
-    It is {{ used }} busy{% if bandwidth %}, and carries {{ bandwidth }} of data{% endif %}.
+    {% if used %}It is {{ used }} busy{% else %}It is so for {{ full_time }} of the run{% endif %}
+    {%- if bandwidth %}, and carries {{ bandwidth }} of data{% endif %}.
     Try: {{ KEEP_ON_ONE_NODE }}:
       numactl --cpunodebind=0 --membind=0 COMMAND
   """;
@@ -29,6 +34,7 @@ property interconnect_bound (SocketLink link) {
     given run.duration = 10 s;
     expect holds and near(used, 0.9, 0.1%);
   }
+  test "by VTune's own measure" { given link.full_time_share = 66%; expect holds; }
   test "half full" {
     given link.cycles = 13 G, link.data_slots = 11 G, link.other_slots = 5 G, run.duration = 10 s;
     expect passes;

@@ -4,13 +4,17 @@
 entity Cgroup {
   /// In CPUs.
   gauge cpu_quota: count;
+  counter cpu_time: s;
   counter periods: count;
   counter throttled_periods: count;
   /// Summed over CPUs.
   counter throttled_time: s;
 
   gauge memory_limit: B;
+  gauge memory_in_use: B;
   counter memory_limit_hits: count;
+  /// Processes that were killed for lack of memory.
+  counter killed_processes: count;
   counter memory_stall_time: s;
   /// Pages that were read again soon after they had been reclaimed.
   counter refaults: count;

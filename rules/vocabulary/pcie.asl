@@ -43,6 +43,8 @@ entity PciDevice {
   fact link_speed: GT/s;
   /// In lanes.
   fact link_width: count;
+  /// What its link carries each way, from a tool that gives no speed and width.
+  fact stated_bandwidth: B/s;
   fact max_link_speed: GT/s;
   fact max_link_width: count;
   /// The largest payload of a packet (MPS), as it is set.

@@ -29,6 +29,7 @@ entity Host {
   fact l3_size: B;
   fact memory: B;
   gauge available_memory: B;
+  gauge available_share: ratio = available_memory / memory;
   fact swap: B;
   gauge free_swap: B;
 
@@ -45,7 +46,7 @@ entity Host {
   derived cpu_work: ratio = min(cpu_user + cpu_system + (cpu_interrupts ?? 0), 1);
   /// With no benchmark and no measured program, only the machine's figures say how the time went.
   derived is_only_account: bool =
-    count(Job) + count(Transfer) == 0 and count(Workload) == 0 and known(cpu_idle);
+    storage_jobs() + count(Transfer) == 0 and count(Workload) == 0 and known(cpu_idle);
   fact page_size: B = 4 KiB;
 
   // The settings that make two servers differ.
@@ -99,6 +100,17 @@ entity Host {
   counter refaults: count;
   /// Pages that were read from swap.
   counter swap_ins: count;
+  /// Pages that were written to swap.
+  counter swap_outs: count;
+  /// Faults on mapped pages that had to be read from storage.
+  counter major_faults: count;
+  /// Threads that run or wait for a CPU, and threads that wait for I/O.
+  gauge runnable_threads: count;
+  gauge blocked_threads: count;
+  /// All its disks together, as `sar -b` and vmstat give them.
+  gauge disk_iops: IOPS;
+  gauge disk_read_bandwidth: B/s;
+  gauge disk_write_bandwidth: B/s;
 
   fact sockets: count = (if sockets_seen() > 0 then sockets_seen() else unknown) ?? cpu_nodes;
   /// NUMA nodes.
@@ -196,9 +208,36 @@ entity Host {
   derived measured_bandwidth: B/s = peak_read_bandwidth
     ?? (if stream_shows_peak(self) then max(stream_triad, stream_copy ?? 0) else unknown);
 
+  /// The inputs describe the machine, and measure no run on it.
+  derived is_inventory: bool = not known(cpu_idle) and not known(disk_iops)
+    and count(Job) + count(Transfer) + count(Workload) + count(Process) + count(Cores)
+      + count(CpuProfile) + count(Member) + count(Rank) + count(Flow) + count(CacheGroup) == 0
+    and not known(dram_bandwidth ?? run.bandwidth ?? run.memory_bandwidth)
+    and not surely(exists nic in Nic such that nic.is_busy)
+    and not known(max_known(disk.lifetime_media_errors where disk in Disk));
+  /// What an inventory lists.
+  derived listed_nodes: count = nodes ?? count(Node);
+  derived listed_devices: count = count(PciDevice);
+  derived listed_disks: count = count(Disk);
+  derived listed_nics: count = count(Nic);
+  derived best_memory_bandwidth: B/s = peak_read_bandwidth ?? stream_triad ?? local_bandwidth;
+
   summary: """
     {% if is_only_account %}
-    CPU time: {{ cpu_work }} at work, {{ cpu_iowait }} waiting for I/O
+    CPU time: {{ cpu_work }} at work{% if cpu_iowait %}, {{ cpu_iowait }} waiting for I/O{% endif %}
+    {% elif disk_iops %}
+    all disks: {{ disk_iops }}, reading {{ disk_read_bandwidth }} and writing
+    {{ disk_write_bandwidth }}
+    {% elif is_inventory %}
+    {% set parts = [[cpu_model, ""], [sockets, "sockets"], [cpus, "CPUs"],
+      [listed_nodes, "NUMA nodes"], [memory, "of memory"], [available_share, "of memory available"],
+      [best_memory_bandwidth, "from memory"], [memory_latency, "to memory"],
+      [listed_devices, "PCI functions"], [listed_disks, "disks"], [listed_nics, "interfaces"]] %}
+    {% for value, noun in parts if value and value | string != "0" %}
+    {{- "this machine: " if loop.first else ", " }}
+    {{- (value ~ " " ~ (noun[:-1] if value | string == "1" else noun)) | trim }}
+    {%- if loop.last %}. To judge a run on it, add a benchmark's report or a recording.{% endif %}
+    {%- endfor %}
     {% endif %}
   """;
 }

@@ -8,6 +8,8 @@ entity Socket {
   gauge dram_read_bandwidth: B/s = rate(dram_read_bytes);
   gauge dram_write_bandwidth: B/s = rate(dram_write_bytes);
   gauge dram_bandwidth: B/s = rate(dram_bytes) ?? dram_read_bandwidth + dram_write_bandwidth;
+  /// The share of the time in which a profiler found its DRAM near the peak.
+  fact full_time_share: ratio;
   /// Reads of its memory from its own cores.
   counter local_reads: count;
   /// Reads of its memory from another socket's cores.
@@ -145,6 +147,8 @@ entity SocketLink {
   counter data_slots: count;
   /// Slots that carried requests, snoops and the like.
   counter other_slots: count;
+  /// The share of the time in which a profiler found it near its peak.
+  fact full_time_share: ratio;
   gauge bandwidth: B/s = rate(data_slots) * CACHE_LINE / UPI_SLOTS_PER_LINE;
   derived slots_used: ratio =
     (data_slots + other_slots) / UPI_SLOTS_PER_FLIT / (cycles * UPI_FLITS_PER_CYCLE);

@@ -28,6 +28,8 @@ entity Process {
 
   /// Time spent inside read and write calls.
   counter io_time: s;
+  /// Time spent on opening, closing and looking up files.
+  counter metadata_time: s;
   /// Read and write calls, on any kind of file, and the bytes that they moved.
   counter num_reads: count;
   counter num_writes: count;

@@ -32,6 +32,16 @@ entity Disk {
   fact spare_threshold: ratio;
   /// Errors that it could not correct, over its whole life.
   fact lifetime_media_errors: count;
+  /// How often and for how long heat has slowed it, over its whole life.
+  fact lifetime_throttles: count;
+  fact lifetime_throttled_time: s;
+  /// For how long it has had requests to serve, and for how long it has been on.
+  fact lifetime_busy_time: s;
+  fact power_on_time: s;
+  /// Heat slowed it when its log was read.
+  fact is_throttling: bool;
+  /// It fails its own assessment of its health.
+  fact predicts_failure: bool;
   /// A tool listed it with all the others, used or not.
   fact listed: bool;
   /// It is a partition, volume or array, whose traffic is also that of another disk.
@@ -92,14 +102,14 @@ entity Disk {
 
   /// The workload used it. Where nothing says which disks those were, any with traffic counts.
   derived in_use: bool =
-    if count(Job) > 0 then count(jobs) > 0
+    if storage_jobs() > 0 then count(jobs) > 0
     else if known(run.command) or count(run.disks) > 0 then
       count(opened in run.disks with opened == self) > 0
     else not surely(stacked) and (iops > 0 ?? bandwidth > 0 ?? not surely(listed));
   /// No disk that the workload used moved more data.
   derived is_busiest: bool = in_use and bandwidth >= run.top_disk_bandwidth;
   /// With no benchmark and no measured program, this disk's figures stand for the workload's.
-  derived is_only_account: bool = count(Job) == 0 and count(Workload) == 0 and is_busiest
+  derived is_only_account: bool = storage_jobs() == 0 and count(Workload) == 0 and is_busiest
     and self == first(disk in Disk with surely(disk.is_busiest));
 
   summary: """

@@ -10,8 +10,9 @@ const PLATEAU_SHARE = 90%;
 /// sweep, which doubles the depth.
 const PLATEAU_DEPTH_FACTOR = 2;
 
-/// One stage of a storage benchmark: everything in it that ran at the same time.
-/// Two jobs never overlap.
+function storage_jobs() = count(job in Job with job.is_storage);
+
+/// One stage of a benchmark: everything in it that ran at the same time. Two jobs never overlap.
 entity Job {
   many disks: Disk inverse many jobs;
   one sweep: Sweep inverse many jobs;
@@ -19,8 +20,25 @@ entity Job {
   many links: PciDevice = disks.links;
   path: disks, links;
 
-  /// fio, dd, spdk_nvme_perf or bdevperf.
+  /// As fio, dd, spdk_nvme_perf, bdevperf or wrk.
   fact tool: text;
+  /// It tests storage. The rules about storage judge no other job, whose `iops` are its requests
+  /// or operations a second.
+  fact is_storage: bool = true;
+  /// How often it was repeated. Its figures are then means.
+  fact repetitions: count;
+  /// The standard deviation of its repetitions, over their mean.
+  fact noise: ratio;
+  fact requests: count;
+  /// Those of them that ended in an error.
+  fact failed_requests: count;
+  /// What a server sent to it.
+  fact reply_bandwidth: B/s;
+  /// What one operation allocates.
+  fact allocations: count;
+  fact allocated_bytes: B;
+  /// Which of its tool's tests it is, for telling two runs of one test from two tests.
+  fact test: text;
   /// As fio's `rw`: read, randread, randrw and so on.
   fact pattern: text;
   /// As fio's `ioengine`.
@@ -67,6 +85,7 @@ entity Job {
   gauge write_iops: IOPS;
   gauge iops: IOPS = read_iops + write_iops
     ?? logged_iops
+    ?? requests / duration
     ?? (if count(Poller) > 0 then sum_known(disk.iops where disk in disks) else unknown);
   gauge read_bandwidth: B/s;
   gauge write_bandwidth: B/s;
@@ -88,6 +107,7 @@ entity Job {
   fact write_latency_p99: s;
   /// The percentiles and the bounds of reads and writes together.
   fact latency_p50: s;
+  fact latency_p95: s;
   fact latency_p99: s;
   fact latency_p999: s;
   fact latency_p9999: s;
@@ -149,12 +169,15 @@ entity Job {
   /// It is in no sweep, or is the deepest job of one. A sweep is judged once, by that job.
   derived speaks_for_sweep: bool = possibly(sweep.deepest == total_depth);
   /// What limits it, in a word or two. The table of results shows it.
-  derived limited_by: text = job_verdict(self);
+  derived limited_by: text = if is_storage then job_verdict(self) else unknown;
+  /// Its `iops`, as they are shown where they are no I/O.
+  derived operation_rate: 1/s = iops;
 
   summary: """
     {{ tool if tool else "workload" }}{% if id != tool and id != "workload" %} {{ id }}{% endif %}:
     {% if bandwidth %}{{ bandwidth }}{% if iops %},{% endif %}{% endif %}
-    {% if iops %}{{ iops }}{% endif %}
+    {% if iops %}{{ iops if is_storage else operation_rate }}{% endif %}
+    {% if latency and not iops and not bandwidth %}{{ latency }}{% endif %}
     {% if duration %}over {{ duration }}{% endif %}
     {% if disks and disks != ["disk"] %}on {{ disks | few("disks") }}{% endif %}
   """;

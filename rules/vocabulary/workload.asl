@@ -90,6 +90,11 @@ entity Workload {
   counter temporary_table_time: s;
   /// CPU time in an interpreter that has a global lock, whose waits cannot be told from others.
   counter locked_interpreter_time: s;
+  /// CPU time in the kernel: on waiting for its locks, on copying to and from the program, and
+  /// on the way in and out.
+  counter kernel_spin_time: s;
+  counter kernel_copy_time: s;
+  counter kernel_entry_time: s;
   /// CPU time in TLS handshakes.
   counter handshake_time: s;
 

@@ -6,11 +6,12 @@ use crate::engine::{Evaluator, Shown, Subject};
 use crate::model::{EntityId, MetricName, RelationName, kind, metric, relation};
 
 /// The metrics that a row holds, as far as its kind has them.
-const COLUMNS: [MetricName; 18] = [
+const COLUMNS: [MetricName; 19] = [
     metric::PATTERN,
     metric::REQUEST_SIZE,
     metric::DEPTH,
     metric::THREADS,
+    metric::IS_STORAGE,
     metric::IOPS,
     metric::BANDWIDTH,
     metric::LATENCY,

@@ -4,7 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::measure::{Direction, MEASURES, MEMORY_BANDWIDTH, Measure, TIME_TAKEN};
 use crate::engine::Evaluator;
-use crate::model::{Data, EntityId, EntityKey, MetricName, Quantity, kind, metric, relation};
+use crate::model::{
+    Data, EntityId, EntityKey, MetricName, Noise, Quantity, kind, metric, relation,
+};
 
 /// The settings that tell apart the jobs of a sweep, which share one name.
 const SETTINGS: [MetricName; 9] = [
@@ -28,6 +30,8 @@ pub struct Benchmark {
     /// What it is matched by, with its kind. It is empty if no run has another of its kind.
     pub role: String,
     pub results: Vec<(Measure, Quantity)>,
+    /// That of its own repetitions.
+    pub noise: Option<Noise>,
     /// The value of each of `SETTINGS` that its source states.
     settings: Vec<Option<String>>,
 }
@@ -55,7 +59,11 @@ impl Benchmark {
             results.retain(|(measure, _)| measure.metric != metric::LATENCY_P99);
         }
         let settings = SETTINGS.map(|name| stated_setting(evaluator, entity, name)).into();
-        Self { run: run_index, entity, key, role, results, settings }
+        let number = |name| Some(evaluator.quantity(entity, name)?.value);
+        let repetitions = number(metric::REPETITIONS).filter(|&count| count >= 2.0);
+        let noise = repetitions.zip(number(metric::NOISE));
+        let noise = noise.map(|(repetitions, deviation)| Noise { repetitions, deviation });
+        Self { run: run_index, entity, key, role, results, noise, settings }
     }
 
     pub fn result(&self, measure: Measure) -> Option<Quantity> {

@@ -64,7 +64,8 @@ impl Builder<'_> {
             }
         }
         for job in self.all(kind::JOB) {
-            if self.is_linked(job, relation::DISKS) {
+            let is_storage = self.number(job, metric::IS_STORAGE) != Some(0.0);
+            if !is_storage || self.is_linked(job, relation::DISKS) {
                 continue;
             }
             if disks.is_empty() {

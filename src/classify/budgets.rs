@@ -10,6 +10,9 @@ use crate::model::{
     metric,
 };
 
+const KINDS_WITH_BUDGETS: [&str; 4] =
+    [kind::THREAD, kind::PROCESS, kind::WORKLOAD, kind::CPU_PROFILE];
+
 /// The times of one entity, at the intervals in which the recorder gave it a CPU time.
 struct Budget<'a> {
     cpu_samples: Timed,
@@ -26,8 +29,7 @@ pub fn add(
     let mut budgets = BTreeMap::new();
     for reading in observations.readings.iter().filter(|reading| reading.name == metric::USER_TIME)
     {
-        let has_budget =
-            [kind::THREAD, kind::PROCESS, kind::WORKLOAD].contains(&reading.entity.kind.as_str());
+        let has_budget = KINDS_WITH_BUDGETS.contains(&reading.entity.kind.as_str());
         if let (true, Data::Timed(timed)) = (has_budget, &reading.data) {
             budgets.insert(
                 reading.entity.clone(),
@@ -48,7 +50,9 @@ pub fn add(
             }
         }
     }
-    let names = measured_names(counters, observations);
+    let was_sampled = classified.stacks.raw.is_profile
+        || observations.number_of(&workload, metric::CPU_SAMPLED) == Some(1.0);
+    let names = measured_names(counters, was_sampled);
     let mut zeros = HashMap::new();
     let mut declared: HashMap<_, Vec<&str>> = HashMap::new();
     for (entity, budget) in budgets {
@@ -64,9 +68,7 @@ pub fn add(
 }
 
 /// Time on a CPU has no parts if running threads could not be sampled.
-fn measured_names<'a>(counters: &[(&'a str, Stage)], observations: &Observations) -> Vec<&'a str> {
-    let was_sampled =
-        observations.number_of(&EntityKey::workload(), metric::CPU_SAMPLED) == Some(1.0);
+fn measured_names<'a>(counters: &[(&'a str, Stage)], was_sampled: bool) -> Vec<&'a str> {
     let activities =
         Activity::ALL.into_iter().filter(|activity| was_sampled || !activity.is_on_cpu());
     let mut names: Vec<&str> = activities.map(|activity| activity.metric().as_str()).collect();

@@ -39,7 +39,9 @@ pub fn classify(
         let patterns = Patterns::new(&runtimes, &stacks, &owners);
         let classified = Classified::new(&patterns, &stacks);
         budgets::add(&classified, &patterns.counters(), &program.vocabulary, observations);
-        teams::add(policy, &classified, &owners, observations);
+        if !stacks.raw.is_profile {
+            teams::add(policy, &classified, &owners, observations);
+        }
         generated_code::explain(&runtimes, &classified, observations);
         let activities = classified.samples().map(|(_, meaning)| meaning.activity).collect();
         (stacks.stacks, stacks.times) = classified.stacks_and_times();

@@ -111,8 +111,9 @@ impl<'a> Patterns<'a> {
     fn basis(&self, index: usize, state: &ThreadState, thread_name: &str) -> Option<Basis> {
         let (pattern, stage) = self.patterns[index];
         let matches = |&location: &usize| self.matched_by[location].contains(&index);
-        let fits_kernel =
-            pattern.kernel.is_empty() || self.call_chains[state.kernel_calls].iter().any(matches);
+        let kernel_calls = self.call_chains[state.kernel_calls].iter();
+        let mut searched = kernel_calls.take(pattern.kernel_depth.unwrap_or(usize::MAX));
+        let fits_kernel = pattern.kernel.is_empty() || searched.any(matches);
         if !fits_kernel {
             return None;
         }

@@ -70,7 +70,8 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     let rules = arguments.rules.builder(&config).build()?;
 
     let read_side = |paths: &[PathBuf], own_settings: &[String]| -> Result<Inputs, Error> {
-        let mut inputs = config.inputs(&[&arguments.set, own_settings].concat())?;
+        let mut inputs =
+            config.inputs(&[&arguments.set, own_settings].concat(), rules.formats())?;
         for report in outputs.paths() {
             inputs.exclude_report(report);
         }

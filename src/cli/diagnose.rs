@@ -19,7 +19,7 @@ use super::values::time;
 use super::{Status, print, tell, terminal};
 use crate::pipeline::config::{CONFIG_NAME, Config};
 use crate::pipeline::redaction::redact_recording;
-use crate::pipeline::{Error, Gate, Inputs, Rules};
+use crate::pipeline::{Error, Formats, Gate, Inputs, Rules};
 use crate::report::{Detail, FORMATS, Format, GateStatus, Presentation, printable};
 
 /// Reading a deeply nested file needs as much as a main thread has.
@@ -91,11 +91,11 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     }
     rules.check_settings(&inputs)?;
     let mut recording = Vec::new();
-    let measured = arguments.measuring.record(&mut recording, format)?;
+    let measured = arguments.measuring.record(&mut recording, format, rules.formats())?;
     let judged = inputs
         .add_stream("recording", &recording[..])
         .and_then(|()| publisher.publish(&inputs))
-        .inspect_err(|_| arguments.rescue(&recording))?;
+        .inspect_err(|_| arguments.rescue(&recording, &rules))?;
     Ok(if measured == Status::Done { judged } else { measured })
 }
 
@@ -117,18 +117,26 @@ impl Arguments {
         )
     }
 
-    /// The rules and the inputs take about as long to load, so each gets a thread.
+    /// The rules and the inputs take about as long to load, so each gets a thread. But the user's
+    /// own rules come first, since they may say how to read the inputs.
     fn load_side_by_side(
         &self,
         config: &Config,
         gate: &Gate,
         outputs: &Outputs,
     ) -> (Result<Rules, Error>, Result<Inputs, Error>) {
-        let read_inputs = || self.read_inputs(config, outputs);
+        let rules = self.rules.builder(config).queries(gate.conditions());
+        if rules.has_files() {
+            let rules = rules.build();
+            let read_inputs = |rules: &Rules| self.read_inputs(config, rules.formats(), outputs);
+            let inputs = rules.as_ref().map_or_else(|_| Ok(Inputs::new()), read_inputs);
+            return (rules, inputs);
+        }
+        let read_inputs = || self.read_inputs(config, Formats::default(), outputs);
         thread::scope(|scope| {
             let builder = thread::Builder::new().stack_size(READER_STACK_BYTES);
             let reader = builder.spawn_scoped(scope, read_inputs);
-            let rules = self.rules.builder(config).queries(gate.conditions()).build();
+            let rules = rules.build();
             let inputs = match reader {
                 Ok(reader) => reader.join().unwrap_or_else(|panic| resume_unwind(panic)),
                 Err(_no_thread) => read_inputs(),
@@ -137,9 +145,14 @@ impl Arguments {
         })
     }
 
-    fn read_inputs(&self, config: &Config, outputs: &Outputs) -> Result<Inputs, Error> {
+    fn read_inputs(
+        &self,
+        config: &Config,
+        formats: Formats,
+        outputs: &Outputs,
+    ) -> Result<Inputs, Error> {
         let reports: Vec<&Path> = outputs.paths().collect();
-        let mut inputs = self.inputs.read_without(config, &reports)?;
+        let mut inputs = self.inputs.read_without(config, formats, &reports)?;
         if let Some(step) = self.window {
             inputs.window(step);
         }
@@ -160,9 +173,11 @@ impl Arguments {
     }
 
     /// A run can take hours, so if its report cannot be made, its recording is kept.
-    fn rescue(&self, recording: &[u8]) {
+    fn rescue(&self, recording: &[u8], rules: &Rules) {
         let bytes = if self.redact {
-            let Ok(redacted) = redact_recording("recording", recording) else { return };
+            let Ok(redacted) = redact_recording("recording", recording, &rules.formats()) else {
+                return;
+            };
             Cow::Owned(redacted)
         } else {
             Cow::Borrowed(recording)

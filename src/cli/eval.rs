@@ -37,7 +37,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     let config = arguments.rules.config()?;
     let expression = &arguments.expression;
     let rules = arguments.rules.builder(&config).queries(slice::from_ref(expression)).build()?;
-    let answers = evaluate(&rules, &arguments.inputs.read(&config)?)?;
+    let answers = evaluate(&rules, &arguments.inputs.read(&config, &rules)?)?;
     print(&match arguments.format {
         Listing::Text => answers_text(&answers),
         Listing::Json => answers_json(expression, &answers),

@@ -44,7 +44,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     let config = arguments.rules.config()?;
     let rules = arguments.rules.builder(&config).build()?;
     rules.find(rule)?;
-    let inputs = arguments.inputs.read(&config)?;
+    let inputs = arguments.inputs.read(&config, &rules)?;
     let detail = if arguments.verbose { Detail::Full } else { Detail::Brief };
     let RuleExplanation { subjects, runs, notes } =
         explain(&rules, &inputs, rule, arguments.subject.as_deref(), detail)?;

@@ -11,8 +11,8 @@ use super::Status;
 use super::values::time;
 #[cfg(live)]
 use crate::live::{Echo, Grain, HardwareEvents, Request, recording};
-use crate::pipeline::Error;
 use crate::pipeline::config::share;
+use crate::pipeline::{Error, Formats};
 use crate::report::Format;
 
 #[derive(Args)]
@@ -105,6 +105,7 @@ impl MeasuringOptions {
             probes: self.probe.clone(),
             progress: self.progress.clone(),
             budget: self.budget,
+            formats: Formats::default(),
         }
     }
 
@@ -113,9 +114,14 @@ impl MeasuringOptions {
     /// `format` is that of the report that follows. Unless it is text, the command's output goes
     /// to standard error, where it cannot spoil the report.
     #[cfg(live)]
-    pub fn record(&self, sink: impl Write, format: Format) -> Result<Status, Error> {
+    pub fn record(
+        &self,
+        sink: impl Write,
+        format: Format,
+        formats: Formats,
+    ) -> Result<Status, Error> {
         let echo = if format == Format::Text { Echo::Stdout } else { Echo::Stderr };
-        let recorded = recording::record(&self.request(), echo, sink)?;
+        let recorded = recording::record(&Request { formats, ..self.request() }, echo, sink)?;
         if let Some(error) = &recorded.progress_error {
             super::tell(&error.to_string());
         }
@@ -132,7 +138,7 @@ impl MeasuringOptions {
     }
 
     #[cfg(not(live))]
-    pub fn record(&self, _sink: impl Write, _format: Format) -> Result<Status, Error> {
+    pub fn record(&self, _sink: impl Write, _: Format, _: Formats) -> Result<Status, Error> {
         Err(unavailable("record there, and diagnose the file here"))
     }
 }

@@ -40,7 +40,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     let config = arguments.rules.config()?;
     let rules = arguments.rules.builder(&config).build()?;
-    let inputs = arguments.inputs.read(&config)?;
+    let inputs = arguments.inputs.read(&config, &rules)?;
     if arguments.format == Listing::Csv {
         print(&csv(&rules, &inputs)?)?;
         return Ok(Status::Done);

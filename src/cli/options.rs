@@ -11,7 +11,7 @@ use super::prometheus::PrometheusOptions;
 use super::terminal::show_reading_progress;
 use super::values::{Moment, moment};
 use crate::pipeline::config::Config;
-use crate::pipeline::{BuiltIns, Error, Inputs, RulesBuilder};
+use crate::pipeline::{BuiltIns, Error, Formats, Inputs, Rules, RulesBuilder};
 
 #[derive(Args)]
 #[command(next_help_heading = "Rules")]
@@ -51,6 +51,22 @@ impl RuleOptions {
     }
 }
 
+/// For the commands that judge nothing, and need rule files only for their readers.
+#[derive(Args)]
+pub struct ReaderOptions {
+    /// Keep a command's output that this file's readers read, as with those of xio.yaml; repeatable
+    #[arg(long, value_name = "PATH")]
+    rules: Vec<PathBuf>,
+}
+
+impl ReaderOptions {
+    pub fn formats(&self) -> Result<Formats, Error> {
+        let builder =
+            self.rules.iter().fold(Config::load(None)?.rules_builder(), RulesBuilder::path);
+        if builder.has_files() { Ok(builder.build()?.formats()) } else { Ok(Formats::default()) }
+    }
+}
+
 #[derive(Args)]
 pub struct InputOptions {
     /// Recordings, other tools' output, folders of them, or - for standard input
@@ -77,13 +93,18 @@ impl InputOptions {
         [&config.baseline[..], &self.baseline].concat()
     }
 
-    pub fn read(&self, config: &Config) -> Result<Inputs, Error> {
-        self.read_without(config, &[])
+    pub fn read(&self, config: &Config, rules: &Rules) -> Result<Inputs, Error> {
+        self.read_without(config, rules.formats(), &[])
     }
 
     /// `reports` are this run's own outputs, which a folder of inputs may hold.
-    pub fn read_without(&self, config: &Config, reports: &[&Path]) -> Result<Inputs, Error> {
-        let mut inputs = config.inputs(&self.set)?;
+    pub fn read_without(
+        &self,
+        config: &Config,
+        formats: Formats,
+        reports: &[&Path],
+    ) -> Result<Inputs, Error> {
+        let mut inputs = config.inputs(&self.set, formats)?;
         if io::stderr().is_terminal() {
             inputs.report_progress(show_reading_progress);
         }

@@ -31,6 +31,8 @@ pub struct Arguments {
     redact: bool,
     #[command(flatten)]
     measuring: MeasuringOptions,
+    #[command(flatten)]
+    readers: super::options::ReaderOptions,
 }
 
 #[cfg(live)]
@@ -66,12 +68,13 @@ pub fn run(_: &Arguments) -> Result<Status, Error> {
 }
 
 fn record_into(file: File, path: &Path, arguments: &Arguments) -> Result<Status, Error> {
+    let formats = arguments.readers.formats()?;
     if !arguments.redact {
-        return arguments.measuring.record(file, Format::Text);
+        return arguments.measuring.record(file, Format::Text, formats);
     }
     let mut recording = Vec::new();
-    let status = arguments.measuring.record(&mut recording, Format::Text)?;
-    save(file, path, &redact_recording("the recording", &recording)?)?;
+    let status = arguments.measuring.record(&mut recording, Format::Text, formats.clone())?;
+    save(file, path, &redact_recording("the recording", &recording, &formats)?)?;
     Ok(status)
 }
 

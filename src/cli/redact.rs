@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::Status;
+use super::options::ReaderOptions;
 use super::record::{create, save};
 use crate::pipeline::Error;
 use crate::pipeline::redaction::redact_file;
@@ -22,10 +23,12 @@ pub struct Arguments {
     /// The copy to make; it must not exist yet
     #[arg(long, short, value_name = "FILE")]
     output: PathBuf,
+    #[command(flatten)]
+    readers: ReaderOptions,
 }
 
-pub fn run(Arguments { recording, output }: &Arguments) -> Result<Status, Error> {
-    let copy = redact_file(recording)?;
+pub fn run(Arguments { recording, output, readers }: &Arguments) -> Result<Status, Error> {
+    let copy = redact_file(recording, &readers.formats()?)?;
     save(create(output)?, output, &copy)?;
     Ok(Status::Done)
 }

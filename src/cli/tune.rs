@@ -89,7 +89,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
         return Err(Error::usage("there is nothing to tune", "give --pid PID, or -- COMMAND"));
     }
     let rules = arguments.rules.builder(&config).build()?;
-    let inputs = config.inputs(&arguments.set)?;
+    let inputs = config.inputs(&arguments.set, rules.formats())?;
     rules.check_settings(&inputs)?;
     if arguments.paths.is_empty() {
         tune_running_program(arguments, &rules, inputs)

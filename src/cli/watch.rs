@@ -49,7 +49,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     let config = arguments.rules.config()?;
     let rules = arguments.rules.builder(&config).build()?;
-    let inputs = config.inputs(&arguments.set)?;
+    let inputs = config.inputs(&arguments.set, rules.formats())?;
     rules.check_settings(&inputs)?;
     let export = arguments.claim_export()?;
     let format = arguments.format()?;

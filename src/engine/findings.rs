@@ -213,7 +213,7 @@ fn process_of<'p>(evaluator: &Evaluator<'p>, subject: EntityId) -> Option<&'p En
         vocabulary.relation_named(run.kind(subject), relation::PROCESS.as_str(), Origin::User);
     let owner = to_process.and_then(|relation| evaluator.follow(subject, relation).pop());
     let key = run.key(owner.unwrap_or(subject));
-    (key.kind == kind::PROCESS).then_some(key)
+    [kind::PROCESS, kind::CPU_PROFILE].contains(&key.kind.as_str()).then_some(key)
 }
 
 /// The readings that decided a finding.

@@ -25,6 +25,7 @@ pub fn test_run(
     let mut run = data.runs.drain(..).next().unwrap_or_else(|| Run::new(vocabulary));
     if let Some(property) = property
         && test.files.inputs.is_empty()
+        && test.files.texts.is_empty()
     {
         find_or_add(vocabulary, &mut run, property.signature.subject, "0");
     }

@@ -1,16 +1,20 @@
 //! Every format that xio reads, and how each is recognised.
 
+use std::sync::Arc;
+
 // These bring every reader into scope, so that a new format needs only its row.
 use super::machine::*;
 use super::network::*;
+use super::profiles::*;
 use super::*;
+use crate::lang::reader::{DeclaredReader, ReaderRole, built_in_readers};
 use crate::model::Role::{self, Benchmark, Log, Monitor, OwnNumbers, Snapshot};
 use crate::model::{Flaw, ReadingNote};
-use Reader::{ByLine, Named, Streamed, Whole};
+use Reader::{ByLine, Declared, Named, Streamed, Whole};
 
 /// A row gives the name that users see, the part that the tool plays in a run, the function that
 /// recognises its output, and the function that reads it.
-pub const FORMATS: &[Format] = &[
+const FORMATS: &[Format<'static>] = &[
     Format::new("fio", Benchmark, fio::detect, Whole(fio::read)),
     Format::new("fio", Log, fio::log::detect, Streamed(fio::log::read)),
     Format::new("SPDK", Benchmark, spdk::bench::detect, Whole(spdk::bench::read)),
@@ -22,6 +26,11 @@ pub const FORMATS: &[Format] = &[
         .with_log_like_lines(),
     Format::new("sar, sadf, mpstat", Monitor, sysstat::sadf::detect, Streamed(sysstat::sadf::read)),
     Format::new("sar, sadf, mpstat", Monitor, sysstat::json::detect, Named(sysstat::json::read)),
+    Format::new("pidstat", Monitor, sysstat::pidstat::detect, Streamed(sysstat::pidstat::read))
+        .with_log_like_lines(),
+    Format::new("vmstat", Monitor, sysstat::vmstat::detect, Streamed(sysstat::vmstat::read)),
+    Format::new("top", Monitor, sysstat::top::detect, Streamed(sysstat::top::read)),
+    Format::new("hwloc XML", Snapshot, hwloc::detect, Whole(hwloc::read)),
     Format::new("lspci", Snapshot, pci::lspci::detect, Whole(pci::lspci::read)),
     Format::new("lspci", Snapshot, pci::tree::detect, Whole(pci::tree::read)),
     Format::new("lscpu", Snapshot, lscpu::detect, Whole(lscpu::read)),
@@ -30,6 +39,8 @@ pub const FORMATS: &[Format] = &[
     Format::new("nvme-cli", Snapshot, nvme::detect, Named(nvme::read)),
     Format::new("perf stat", Monitor, perf::detect, Streamed(perf::read)),
     Format::new("perf iostat", Monitor, perf::iostat::detect, Streamed(perf::iostat::read)),
+    Format::new("perf script", Monitor, perf_script::detect, Streamed(perf_script::read)),
+    Format::new("perf report", Monitor, perf_report::detect, ByLine(perf_report::read)),
     Format::new("toplev", Monitor, perf::toplev::detect, Streamed(perf::toplev::read)),
     Format::new("pcm", Monitor, pcm::cores::detect, Streamed(pcm::cores::read)),
     Format::new("pcm-pcie", Monitor, pcm::pcie::detect, Streamed(pcm::pcie::read)),
@@ -59,6 +70,8 @@ pub const FORMATS: &[Format] = &[
     Format::new("VTune's custom-collector CSV", Monitor, vtune::detect, Whole(vtune::read)),
     Format::new("saved /proc files", Snapshot, saved::detect, Named(saved::read)),
     Format::new("metrics CSV", OwnNumbers, metrics_csv::detect, ByLine(metrics_csv::read)),
+    Format::new("folded stacks", Monitor, folded::detect, Streamed(folded::read))
+        .only_as_last_resort(),
     Format::new(
         "metrics CSV",
         OwnNumbers,
@@ -69,20 +82,22 @@ pub const FORMATS: &[Format] = &[
 ];
 
 /// One layout of one tool's output.
-pub struct Format {
+#[derive(Clone, Copy)]
+pub struct Format<'r> {
     /// Layouts of one tool share a name.
-    pub name: &'static str,
+    pub name: &'r str,
     pub role: Role,
     /// Its own lines may begin with a time or a label, which must not be taken for a log's prefix.
-    pub begins_lines_like_a_log: bool,
+    begins_lines_like_a_log: bool,
     /// Other tools' output may look like it, so it counts only where no other format does.
     pub is_last_resort: bool,
     detect: fn(&str) -> bool,
-    reader: Reader,
+    reader: Reader<'r>,
 }
 
 /// How a reader takes its input.
-enum Reader {
+#[derive(Clone, Copy)]
+enum Reader<'r> {
     /// It takes the whole text.
     Whole(fn(&str) -> Runs),
     /// It takes the file's name and the whole text, because the name says what the text does not.
@@ -91,10 +106,12 @@ enum Reader {
     ByLine(fn(&mut Lines<'_>) -> Runs),
     /// It never needs the whole text at once. This is for output that grows with the run.
     Streamed(fn(&mut Lines<'_>) -> Runs),
+    /// A rule file declares it.
+    Declared(&'r DeclaredReader),
 }
 
-impl Format {
-    const fn new(name: &'static str, role: Role, detect: fn(&str) -> bool, reader: Reader) -> Self {
+impl<'r> Format<'r> {
+    const fn new(name: &'r str, role: Role, detect: fn(&str) -> bool, reader: Reader<'r>) -> Self {
         Self { name, role, begins_lines_like_a_log: false, is_last_resort: false, detect, reader }
     }
 
@@ -106,8 +123,31 @@ impl Format {
         Self { is_last_resort: true, ..self }
     }
 
+    fn declared(reader: &'r DeclaredReader) -> Self {
+        let role = match reader.role {
+            ReaderRole::Benchmark => Benchmark,
+            ReaderRole::Monitor | ReaderRole::Summary => Monitor,
+            ReaderRole::Snapshot => Snapshot,
+        };
+        Self::new(&reader.name, role, |_| false, Declared(reader))
+    }
+
     pub fn is_in(&self, text: &str) -> bool {
-        (self.detect)(text)
+        match self.reader {
+            Declared(reader) => reader.detect.is_in(text),
+            _ => (self.detect)(text),
+        }
+    }
+
+    /// Whether what looks like a log's prefix is its own. `stripped` is the text without that.
+    pub fn owns_prefix(&self, text: &str, stripped: &str) -> bool {
+        let Declared(reader) = self.reader else { return self.begins_lines_like_a_log };
+        let matching = declared::matching_lines(reader, text);
+        matching > 0 && matching >= declared::matching_lines(reader, stripped)
+    }
+
+    pub fn is_declared(&self) -> bool {
+        matches!(self.reader, Declared(_))
     }
 
     pub fn is_streamed(&self) -> bool {
@@ -120,6 +160,7 @@ impl Format {
             Whole(read) => read(lines.start),
             Named(read) => read(lines.name, lines.start),
             ByLine(read) | Streamed(read) => read(&mut lines),
+            Declared(reader) => declared::read(reader, &mut lines),
         }?;
         runs.retain(|run| !run.is_empty() || !run.notes.is_empty());
         for run in &mut runs {
@@ -147,19 +188,43 @@ impl Format {
     }
 
     /// The first word of its name, which is how the tool signs its error messages.
-    fn program(&self) -> &'static str {
+    fn program(&self) -> &'r str {
         self.name.split([',', ' ']).next().unwrap_or(self.name)
     }
 }
 
-/// The formats that a text holds. A log can hold several.
-pub fn formats_in(text: &str) -> impl Iterator<Item = &'static Format> {
-    let mut has_other = false;
-    FORMATS.iter().filter(move |format| {
-        let is_found = !(format.is_last_resort && has_other) && format.is_in(text);
-        has_other |= is_found;
-        is_found
-    })
+/// The built-in formats, and those that the user's rule files declare.
+#[derive(Clone, Debug, Default)]
+pub struct Formats {
+    user_readers: Vec<Arc<DeclaredReader>>,
+}
+
+impl Formats {
+    pub fn with(user_readers: Vec<Arc<DeclaredReader>>) -> Self {
+        Self { user_readers }
+    }
+
+    /// A user's reader takes the place of the built-in one of its name.
+    pub fn all(&self) -> impl Iterator<Item = Format<'_>> {
+        let declared = built_in_readers().iter().map(|reader| Format::declared(reader));
+        let compiled = |is_last_resort: bool| {
+            FORMATS.iter().copied().filter(move |format| format.is_last_resort == is_last_resort)
+        };
+        let is_kept =
+            |format: &Format<'_>| self.user_readers.iter().all(|reader| reader.name != format.name);
+        let built_in = compiled(false).chain(declared).chain(compiled(true)).filter(is_kept);
+        self.user_readers.iter().map(|reader| Format::declared(reader)).chain(built_in)
+    }
+
+    /// The formats that a text holds. A log can hold several.
+    pub fn found_in<'f>(&'f self, text: &str) -> impl Iterator<Item = Format<'f>> {
+        let mut has_other = false;
+        self.all().filter(move |format| {
+            let is_found = !(format.is_last_resort && has_other) && format.is_in(text);
+            has_other |= is_found;
+            is_found
+        })
+    }
 }
 
 /// Whether a text is what a tool or its shell prints in place of results, as `fio: ...` is.

@@ -9,6 +9,14 @@ use crate::model::number::grouped;
 ///
 /// A broken document is an error if it contains the mark, and is skipped otherwise.
 pub fn documents(text: &str, mark: &str) -> Result<Vec<Value>, ParseError> {
+    documents_where(text, |document| document.contains(mark))
+}
+
+/// The same, for the documents whose text passes a test.
+pub fn documents_where(
+    text: &str,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<Vec<Value>, ParseError> {
     let mut found = Vec::new();
     let mut read_up_to = 0;
     for (line_number, line) in numbered(text) {
@@ -24,7 +32,7 @@ pub fn documents(text: &str, mark: &str) -> Result<Vec<Value>, ParseError> {
             Err(error) => length_before_error(rest, error),
         };
         read_up_to = start + length;
-        if rest[..length].contains(mark) {
+        if is_wanted(&rest[..length]) {
             found.push(parsed.map_err(|error| invalid(line_number - 1, &error))?);
         }
     }

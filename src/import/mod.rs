@@ -3,10 +3,12 @@
 //!
 //! # Adding a reader
 //!
+//! Most formats need only lines of data, in `rules/readers`. For any other:
+//!
 //! 1. Write one file with `pub fn detect(text: &str) -> bool` and
 //!    `pub fn read(text: &str) -> Runs`. [`dd`] is a short example.
 //! 2. Add its `mod` line below.
-//! 3. Add its row to [`FORMATS`].
+//! 3. Add its row to the table in `formats.rs`.
 //!
 //! `detect` sees every input, so it must be quick, and look for text that only this tool prints.
 //! `read` converts to base units (bytes, seconds, shares of 1), and names what it found with the
@@ -37,7 +39,9 @@ mod table;
 
 // The readers.
 mod dd;
+mod declared;
 mod fio;
+mod hwloc;
 mod lscpu;
 pub mod machine;
 mod metrics_csv;
@@ -52,6 +56,7 @@ mod pcm;
 mod perf;
 mod pqos;
 mod profet;
+pub mod profiles;
 pub mod prometheus;
 mod spdk;
 mod strace;
@@ -62,7 +67,7 @@ mod vtune;
 pub use command_line::files_of_command;
 pub use error::ParseError;
 pub use fio::log::may_be_empty;
-pub use formats::{FORMATS, Format, formats_in, is_tool_error};
+pub use formats::{Format, Formats, is_tool_error};
 pub use lines::Lines;
 pub use metrics_csv::user_value;
 
@@ -70,4 +75,4 @@ use crate::model::Observations;
 use lines::numbered;
 
 /// What a reader returns: an item for each separate run, or each snapshot, that the text holds.
-type Runs = Result<Vec<Observations>, ParseError>;
+pub type Runs = Result<Vec<Observations>, ParseError>;

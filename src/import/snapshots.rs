@@ -56,9 +56,14 @@ impl Snapshots {
     /// Adds a built-in metric's total, in base units.
     pub fn total(&mut self, entity: &EntityKey, name: MetricName, value: impl Into<Option<f64>>) {
         if let Some(value) = value.into() {
-            let reading = self.next_reading(entity, name.as_str(), value);
-            self.current.readings.push(reading);
+            self.named_total(entity, name.as_str(), value);
         }
+    }
+
+    /// The same for any metric.
+    pub fn named_total(&mut self, entity: &EntityKey, name: &str, value: f64) {
+        let reading = self.next_reading(entity, name, value);
+        self.current.readings.push(reading);
     }
 
     /// Adds a total under the tool's own name for it.
@@ -74,6 +79,10 @@ impl Snapshots {
         } else {
             self.event(entity, name, value, network::unit_of(name));
         }
+    }
+
+    pub fn is_time(line: &str) -> bool {
+        clock::parse(line).is_some() || uptime(line).is_some()
     }
 
     /// Takes a line that is not the tool's own. If `date` or `cat /proc/uptime` printed it, it

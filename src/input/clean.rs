@@ -1,7 +1,7 @@
 //! Takes off what a terminal, a mail or a web page adds to text. Lines keep their numbers.
 
 use super::log_prefix::LogPrefix;
-use crate::import::ParseError;
+use crate::import::{Formats, ParseError};
 
 const NO_BREAK_SPACE: char = '\u{a0}';
 /// How many lines are looked at to tell how a text is wrapped.
@@ -26,14 +26,14 @@ pub struct Wrapping {
 }
 
 impl Wrapping {
-    pub fn take_off(first_piece: String) -> Result<(Self, String), ParseError> {
+    pub fn take_off(first_piece: String, formats: &Formats) -> Result<(Self, String), ParseError> {
         let mut text = with_plain_spaces(plain_text(first_piece));
         let quoted = sample(&text).into_iter().filter(|line| line.starts_with('>'));
         let is_quoted = quoted.count() >= 2;
         if is_quoted {
             text = map_lines(&text, without_quote_marks);
         }
-        let log_prefix = LogPrefix::find(&text, &sample(&text))?;
+        let log_prefix = LogPrefix::find(&text, &sample(&text), formats)?;
         if let Some(prefix) = &log_prefix {
             text = map_lines(&text, |line| prefix.strip(line));
         }

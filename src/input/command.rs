@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::{decoded, plain_text};
-use crate::import;
+use crate::import::{self, Formats};
 use crate::model::{mask_named_secrets, masked_command_line};
 
 const MAX_JOB_FILE_BYTES: u64 = 1 << 20;
@@ -31,12 +31,12 @@ impl CommandResults {
     }
 
     /// The text to keep. Output in no known format is not kept, since it may be private.
-    pub fn after_run(self, printed: Vec<Vec<u8>>) -> Option<String> {
+    pub fn after_run(self, printed: Vec<Vec<u8>>, formats: &Formats) -> Option<String> {
         let written = self.report_file.filter(|(path, before)| modified(path) > *before);
         let written = written.and_then(|(path, _)| fs::read(path).ok());
         let texts = written.iter().chain(&printed).map(|bytes| plain_text(text_of(bytes)));
         let reports: Vec<String> =
-            texts.filter(|text| import::formats_in(text).next().is_some()).collect();
+            texts.filter(|text| formats.found_in(text).next().is_some()).collect();
         (!reports.is_empty()).then(|| self.preamble + &mask_named_secrets(&reports.join("\n")))
     }
 }

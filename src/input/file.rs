@@ -4,9 +4,10 @@ use std::io::Read;
 use std::path::Path;
 
 use super::InputError;
+use super::archive::{self, Archive, Packing};
 use super::clean::{Wrapping, start_of};
 use super::pieces::{MAX_INPUT_BYTES, Pieces, append_within_limit, check_room_to_hold, too_large};
-use crate::import::{self, FORMATS, Format, Lines, ParseError};
+use crate::import::{Format, Formats, Lines, ParseError, Runs};
 use crate::model::{Flaw, Note, Observations, ReadingNote, Role, mask_secrets};
 use crate::store::{self, Recording};
 
@@ -18,7 +19,13 @@ const BELL: u8 = 7;
 /// JSON and its parsed tree take about this many times the size of the text.
 const JSON_GROWTH: u64 = 8;
 
+const PERF_MAGIC: &[u8] = b"PERFILE2";
+
+/// What a stream holds, and any flaw of the stream itself.
+pub type Outcome = Result<(Content, Option<Flaw>), InputError>;
+
 pub enum Content {
+    Archive(Archive),
     Recording(Box<Recording>),
     Text(Readings),
     Unknown(Unknown),
@@ -39,15 +46,17 @@ pub enum Unknown {
     Binary,
     Script,
     TraceAnchor,
+    /// It lies in a folder or in another archive, where it may well be no part of the run.
+    Archive,
     /// Its start.
     Text(String),
 }
 
 impl Unknown {
-    pub fn error(&self) -> ParseError {
-        const BINARY: &str = "it is binary, or an archive that is not unpacked";
+    pub fn error(&self, formats: &Formats) -> ParseError {
+        const BINARY: &str = "it is binary";
         let what = match self {
-            Self::Nothing => return ParseError::at(1, "it is empty", known_formats()),
+            Self::Nothing => return ParseError::at(1, "it is empty", known_formats(formats)),
             Self::TraceAnchor => {
                 return ParseError::new(
                     "this is the anchor of an OTF2 trace",
@@ -55,7 +64,7 @@ impl Unknown {
                 );
             }
             Self::Zeros => "it begins with nothing but zeros".into(),
-            Self::Binary => BINARY.into(),
+            Self::Binary | Self::Archive => BINARY.into(),
             Self::Text(start)
                 if start.matches(char::REPLACEMENT_CHARACTER).count() > start.len() / 16 =>
             {
@@ -67,33 +76,103 @@ impl Unknown {
                 format!("it begins `{}`", first_line.chars().take(40).collect::<String>())
             }
         };
-        ParseError::at(1, format!("not a format that xio reads; {what}"), known_formats())
+        ParseError::at(1, format!("not a format that xio reads; {what}"), known_formats(formats))
     }
 }
 
-pub fn known_formats() -> String {
-    let mut names: Vec<&str> = FORMATS.iter().map(|format| format.name).collect();
+pub fn known_formats(formats: &Formats) -> String {
+    let mut names: Vec<&str> = formats.all().map(|format| format.name).collect();
     names.dedup();
-    format!("xio reads its own recordings, {}, and unpacked /proc and /sys trees", names.join(", "))
+    format!(
+        "xio reads its own recordings, {}, perf.data, and saved /proc and /sys trees. For another \
+         format, declare a reader in a rule file",
+        names.join(", ")
+    )
 }
 
-/// `size` is that of the stored bytes, where it is known. The flaw is the stream's own.
+/// `size` is that of the stored bytes, where it is known.
 pub fn read(
     name: &str,
     stream: impl Read,
     size: Option<u64>,
     report_progress: &dyn Fn(u64),
-) -> Result<(Content, Option<Flaw>), InputError> {
-    let mut pieces = Pieces::new(stream, report_progress)
-        .map_err(|cause| InputError::read(Path::new(name), cause))?;
+    formats: &Formats,
+) -> Outcome {
+    let mut pieces = open(name, stream, report_progress)?;
+    let Some(packing) = Packing::of(pieces.peek()) else {
+        return read_pieces(name, pieces, size, formats);
+    };
+    if size > Some(MAX_INPUT_BYTES) {
+        return Err(InputError::content(name, too_large(MAX_INPUT_BYTES)));
+    }
+    let archive = archive::read(name, packing, &mut pieces, formats);
+    Ok((Content::Archive(archive.map_err(|error| InputError::content(name, error))?), None))
+}
+
+/// The same for a file that nobody named, which is not opened if it is an archive.
+pub fn read_member(
+    name: &str,
+    stream: &mut dyn Read,
+    size: Option<u64>,
+    report_progress: &dyn Fn(u64),
+    formats: &Formats,
+) -> Outcome {
+    let mut pieces = open(name, stream, report_progress)?;
+    if Packing::of(pieces.peek()).is_some() {
+        return Ok((Content::Unknown(Unknown::Archive), None));
+    }
+    read_pieces(name, pieces, size, formats)
+}
+
+fn open<'r>(
+    name: &str,
+    stream: impl Read + 'r,
+    report_progress: &'r dyn Fn(u64),
+) -> Result<Pieces<'r>, InputError> {
+    Pieces::new(stream, report_progress).map_err(|cause| InputError::read(Path::new(name), cause))
+}
+
+fn read_pieces(
+    name: &str,
+    mut pieces: Pieces<'_>,
+    size: Option<u64>,
+    formats: &Formats,
+) -> Outcome {
     let content = if store::is_recording(pieces.peek()) {
         read_recording(&mut pieces, size)
+    } else if pieces.peek().starts_with(PERF_MAGIC) {
+        read_perf_data(&mut pieces, size).map(|runs| Content::of_one_tool(name, runs))
     } else {
         pieces = pieces.into_text();
-        read_text(name, &mut pieces, size)
+        read_text(name, &mut pieces, size, formats)
     };
     let content = content.map_err(|error| InputError::content(name, error))?;
     Ok((content, pieces.is_cut.then(|| Flaw::CompressedDataCut { source: name.into() })))
+}
+
+impl Content {
+    fn of_one_tool(name: &str, mut runs: Vec<Observations>) -> Self {
+        for run in &mut runs {
+            run.source = name.into();
+        }
+        Self::Text(Readings { tools: vec![runs], notes: Vec::new() })
+    }
+}
+
+#[cfg(live)]
+fn read_perf_data(pieces: &mut Pieces<'_>, size: Option<u64>) -> Runs {
+    check_room_to_hold(size.unwrap_or(0), 1)?;
+    let runs = crate::import::profiles::perf_data::read(&pieces.all_bytes()?)?;
+    if runs.is_empty() {
+        return Err(ParseError::new("this perf.data holds no samples", "record for longer"));
+    }
+    Ok(runs)
+}
+
+#[cfg(not(live))]
+fn read_perf_data(_: &mut Pieces<'_>, _: Option<u64>) -> Runs {
+    let help = "give its listing: perf script | xio diagnose -";
+    Err(ParseError::new("only an xio with the feature `live` reads perf.data", help))
 }
 
 fn read_recording(pieces: &mut Pieces<'_>, size: Option<u64>) -> Result<Content, ParseError> {
@@ -115,6 +194,7 @@ fn read_text(
     name: &str,
     pieces: &mut Pieces<'_>,
     size: Option<u64>,
+    formats: &Formats,
 ) -> Result<Content, ParseError> {
     if let Some(unknown) = not_a_tools_output(pieces.peek()) {
         return Ok(Content::Unknown(unknown));
@@ -122,16 +202,16 @@ fn read_text(
     if size > Some(MAX_INPUT_BYTES) {
         return Err(too_large(MAX_INPUT_BYTES));
     }
-    let (wrapping, mut text) = Wrapping::take_off(pieces.next_text()?)?;
+    let (wrapping, mut text) = Wrapping::take_off(pieces.next_text()?, formats)?;
     let mut next_piece = || Ok(wrapping.take_off_again(pieces.next_text()?));
     let mut piece = next_piece()?;
     if !piece.is_empty()
-        && let [format] = import::formats_in(&text).collect::<Vec<_>>()[..]
+        && let [format] = formats.found_in(&text).collect::<Vec<_>>()[..]
         && format.is_streamed()
     {
         let mut second_piece = Some(piece);
         let mut rest = || second_piece.take().map_or_else(&mut next_piece, Ok);
-        return read_streamed(name, format, &text, &mut rest).map(Content::Text);
+        return read_streamed(name, format, &text, &mut rest, formats).map(Content::Text);
     }
     let is_json = text.trim_start().starts_with(['{', '[']);
     let growth = if is_json { JSON_GROWTH } else { 1 };
@@ -141,7 +221,7 @@ fn read_text(
         piece = next_piece()?;
     }
     check_room_to_hold(text.len() as u64, growth - 1)?;
-    read_whole(name, &text)
+    read_whole(name, &text, formats)
 }
 
 fn not_a_tools_output(start: &[u8]) -> Option<Unknown> {
@@ -158,10 +238,10 @@ fn not_a_tools_output(start: &[u8]) -> Option<Unknown> {
 }
 
 /// Gives the text to the reader of each format that it holds.
-pub fn read_whole(name: &str, text: &str) -> Result<Content, ParseError> {
+pub fn read_whole(name: &str, text: &str, formats: &Formats) -> Result<Content, ParseError> {
     let mut readings = Readings::default();
     let mut without_results = Vec::new();
-    for format in import::formats_in(text) {
+    for format in formats.found_in(text) {
         let runs = format.read(Lines::new(name, text, None))?;
         if runs.is_empty() {
             without_results.push(format);
@@ -170,7 +250,7 @@ pub fn read_whole(name: &str, text: &str) -> Result<Content, ParseError> {
         }
     }
     if !readings.tools.is_empty() {
-        readings.notes.extend(without_results.iter().map(|format| no_results(name, format)));
+        readings.notes.extend(without_results.iter().map(|&format| no_results(name, format)));
         return Ok(Content::Text(readings));
     }
     if let Some(format) = without_results.first() {
@@ -182,25 +262,26 @@ pub fn read_whole(name: &str, text: &str) -> Result<Content, ParseError> {
     }))
 }
 
-fn no_results(name: &str, format: &Format) -> Note {
+fn no_results(name: &str, format: Format<'_>) -> Note {
     let source = name.into();
     match format.role {
-        Role::Benchmark => Flaw::NoBenchmarkResults { source, format: format.name }.into(),
-        _ => ReadingNote::NoResults { source, format: format.name }.into(),
+        Role::Benchmark => Flaw::NoBenchmarkResults { source, format: format.name.into() }.into(),
+        _ => ReadingNote::NoResults { source, format: format.name.into() }.into(),
     }
 }
 
 /// Reads a monitor's output that is too large to hold, and any other tool's output inside it.
 fn read_streamed(
     name: &str,
-    format: &Format,
+    format: Format<'_>,
     start: &str,
     next_piece: &mut dyn FnMut() -> Result<String, ParseError>,
+    formats: &Formats,
 ) -> Result<Readings, ParseError> {
     let mut others = OtherOutput::after(start);
     let mut rest = || {
         let piece = next_piece()?;
-        others.look_at(&piece, format)?;
+        others.look_at(&piece, format, formats)?;
         Ok(piece)
     };
     let runs = format.read(Lines::new(name, start, Some(&mut rest)))?;
@@ -208,7 +289,7 @@ fn read_streamed(
         return Err(format.holds_nothing(1));
     }
     let mut readings = Readings { tools: vec![runs], notes: Vec::new() };
-    for other in import::formats_in(&others.kept).filter(|other| other.name != format.name) {
+    for other in formats.found_in(&others.kept).filter(|other| other.name != format.name) {
         // Its lines are numbered from the first piece that was kept, which would mislead.
         let runs = other
             .read(Lines::new(name, &others.kept, None))
@@ -236,8 +317,13 @@ impl OtherOutput {
         Self { kept: String::new(), previous: first_piece.into(), keeps_next: false }
     }
 
-    fn look_at(&mut self, piece: &str, own: &Format) -> Result<(), ParseError> {
-        let mut others = FORMATS.iter().filter(|other| !other.is_last_resort);
+    fn look_at(
+        &mut self,
+        piece: &str,
+        own: Format<'_>,
+        formats: &Formats,
+    ) -> Result<(), ParseError> {
+        let mut others = formats.all().filter(|other| !other.is_last_resort);
         let has_other = others.any(|other| other.name != own.name && other.is_in(piece));
         if has_other || self.keeps_next {
             append_within_limit(&mut self.kept, &std::mem::take(&mut self.previous))?;

@@ -1,8 +1,8 @@
 //! What a folder holds.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
-use std::fs::{self, DirEntry};
+use std::ffi::{OsStr, OsString};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::InputError;
@@ -10,7 +10,7 @@ use super::file::Unknown;
 use crate::import::{self, machine::tree};
 
 /// The parts of a saved machine that hold no tool's output, or that are read as a tree.
-const SYSTEM_FOLDERS: [&str; 14] = [
+pub(super) const SYSTEM_FOLDERS: [&str; 14] = [
     "proc",
     "sys",
     "boot",
@@ -76,7 +76,7 @@ impl Walk<'_> {
     fn add_folder(&mut self, folder: &Path, canonical: &Path) -> Result<(), InputError> {
         let listed = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
         let mut listed = listed.map_err(|cause| InputError::read(folder, cause))?;
-        listed.sort_by_cached_key(order);
+        listed.sort_by_cached_key(|entry| order(&entry.file_name()));
         let is_saved_machine = tree::is_root(folder);
         if is_saved_machine {
             self.found.push(Entry::SavedMachine(folder.into()));
@@ -136,8 +136,8 @@ pub fn is_visible_below(path: &Path, folder: &Path) -> bool {
 
 /// Snapshots are taken from each other in order, so `9` goes before `10`, and `before` before
 /// `after`.
-fn order(entry: &DirEntry) -> (Vec<String>, OsString) {
-    let name = entry.file_name().to_string_lossy().to_lowercase();
+pub(super) fn order(file_name: &OsStr) -> (Vec<String>, OsString) {
+    let name = file_name.to_string_lossy().to_lowercase();
     let class = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_alphabetic());
     let sort_key = |word: &[u8]| match &*String::from_utf8_lossy(word) {
         "before" | "begin" | "start" | "pre" => "~0".into(),
@@ -146,7 +146,7 @@ fn order(entry: &DirEntry) -> (Vec<String>, OsString) {
         word => word.to_owned(),
     };
     let words = name.as_bytes().chunk_by(|left, right| class(left) == class(right));
-    (words.map(sort_key).collect(), entry.file_name())
+    (words.map(sort_key).collect(), file_name.into())
 }
 
 /// Nobody chose the thousands of files in a sosreport, and many of its commands fail.
@@ -175,15 +175,16 @@ pub(super) fn is_lost_result(path: &Path, content: &Unknown) -> bool {
         // A benchmark's own data file may be all zeros too.
         Unknown::Zeros | Unknown::Binary => is_named_like_a_result,
         Unknown::Text(start) if is_json && ["{}", "[]", "null"].contains(&start.trim()) => true,
-        Unknown::Text(start) if is_json => !is_whole_json(path) || import::is_tool_error(start),
+        Unknown::Text(start) if is_json => is_broken_json(path) || import::is_tool_error(start),
         Unknown::Text(start) => import::is_tool_error(start) && !is_log_of_errors,
-        Unknown::Script | Unknown::TraceAnchor => false,
+        Unknown::Script | Unknown::TraceAnchor | Unknown::Archive => false,
     }
 }
 
-fn is_whole_json(path: &Path) -> bool {
+/// A member of an archive cannot be opened again, and is given the benefit of the doubt.
+fn is_broken_json(path: &Path) -> bool {
     let Ok(stream) = fs::File::open(path).and_then(super::unpacked) else { return false };
     let text = std::io::BufReader::new(super::decoded(stream));
     let values = serde_json::Deserializer::from_reader(text);
-    values.into_iter::<serde::de::IgnoredAny>().all(|value| value.is_ok())
+    values.into_iter::<serde::de::IgnoredAny>().any(|value| value.is_err())
 }

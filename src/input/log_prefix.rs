@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::clean::{map_lines, start_of};
-use crate::import::{ParseError, formats_in};
+use crate::import::{Formats, ParseError};
 
 /// A prefix must be on this share of the sampled lines.
 const MIN_SHARE_OF_LINES: f64 = 0.8;
@@ -58,11 +58,15 @@ pub struct LogPrefix {
 
 impl LogPrefix {
     /// `sample` holds the first lines of `text` that are not blank.
-    pub fn find(text: &str, sample: &[&str]) -> Result<Option<Self>, ParseError> {
+    pub fn find(
+        text: &str,
+        sample: &[&str],
+        formats: &Formats,
+    ) -> Result<Option<Self>, ParseError> {
         let probed = start_of(text, PROBED_BYTES);
         for (form, ambiguity) in FORMS.iter() {
             let Some(prefix) = Self::on_most_lines(form, sample) else { continue };
-            if !prefix.hides_a_format(probed, *ambiguity) {
+            if !prefix.hides_a_format(probed, *ambiguity, formats) {
                 continue;
             }
             prefix.refuse_several_labels(probed)?;
@@ -88,14 +92,16 @@ impl LogPrefix {
     }
 
     /// A table's rows may begin with a time too. Its header then has none, and shows the format.
-    fn hides_a_format(&self, text: &str, ambiguity: Ambiguity) -> bool {
-        let is_tools_own = ambiguity == Ambiguity::ToolsToo
-            && formats_in(text).any(|format| format.begins_lines_like_a_log);
+    fn hides_a_format(&self, text: &str, ambiguity: Ambiguity, formats: &Formats) -> bool {
         let other_lines = map_lines(text, |line| if self.form.is_match(line) { "" } else { line });
         let stripped = map_lines(text, |line| self.strip(line));
+        let is_tools_own = formats
+            .found_in(text)
+            .filter(|format| ambiguity == Ambiguity::ToolsToo || format.is_declared())
+            .any(|format| format.owns_prefix(text, &stripped));
         !is_tools_own
-            && formats_in(&other_lines).next().is_none()
-            && formats_in(&stripped).next().is_some()
+            && formats.found_in(&other_lines).next().is_none()
+            && formats.found_in(&stripped).next().is_some()
     }
 
     fn refuse_several_labels(&self, text: &str) -> Result<(), ParseError> {

@@ -1,8 +1,10 @@
 //! Opens paths, folders and Prometheus, and picks the reader for each stream.
 //! It knows no one tool's habits.
 
+mod archive;
 mod clean;
 mod command;
+mod compression;
 mod file;
 pub mod folder;
 mod log_prefix;
@@ -17,9 +19,11 @@ use std::path::{Path, PathBuf};
 
 pub use clean::plain_text;
 pub use command::CommandResults;
-pub use pieces::{decoded, unpacked};
+pub use compression::unpacked;
+pub use pieces::decoded;
 pub use sources::{Progress, Sources};
 
+pub use crate::import::Formats;
 use crate::import::ParseError;
 use crate::model::Flaw;
 

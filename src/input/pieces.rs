@@ -5,29 +5,18 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::rc::Rc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
 
+use super::compression::{BUFFER_BYTES, unpacked};
 use crate::import::ParseError;
 
 /// Before or after unpacking: the largest input, and the largest that is held whole.
 pub const MAX_INPUT_BYTES: u64 = 16 << 30;
-const MAX_WHOLE_BYTES: u64 = 2 << 30;
+pub const MAX_WHOLE_BYTES: u64 = 2 << 30;
 /// JSON may be all on one line.
 const MAX_LINE_BYTES: u64 = 64 << 20;
-/// An idle machine's statistics shrink some 200 times, and nothing shrinks more than 1,032.
+/// An idle machine's statistics shrink some 200 times, and with gzip nothing more than 1,032.
 const MAX_EXPANSION: u64 = 700;
 const PIECE_BYTES: u64 = 4 << 20;
-const BUFFER_BYTES: usize = 64 << 10;
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
-
-/// The stream itself, or what it holds if it is gzip.
-pub fn unpacked<'r>(stream: impl Read + 'r) -> io::Result<Box<dyn BufRead + 'r>> {
-    let mut stream = BufReader::with_capacity(BUFFER_BYTES, stream);
-    if stream.fill_buf()?.starts_with(&GZIP_MAGIC) {
-        return Ok(Box::new(BufReader::with_capacity(BUFFER_BYTES, MultiGzDecoder::new(stream))));
-    }
-    Ok(Box::new(stream))
-}
 
 /// The stream's text, as valid UTF-8.
 pub fn decoded(stream: impl Read) -> impl Read {
@@ -119,10 +108,7 @@ impl<'r> Pieces<'r> {
             Err(error) if error.kind() == ErrorKind::UnexpectedEof && self.given_bytes > 0 => {
                 self.is_cut = true;
             }
-            Err(error) => {
-                let message = format!("the data is damaged: {error}");
-                return Err(ParseError::new(message, "copy the file again"));
-            }
+            Err(error) => return Err(damaged(&error)),
         }
         self.check_limits()?;
         Ok(piece)
@@ -142,19 +128,53 @@ impl<'r> Pieces<'r> {
         self.reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', piece)
     }
 
-    fn check_limits(&self) -> Result<(), ParseError> {
-        if self.given_bytes > MAX_INPUT_BYTES {
-            return Err(too_large(MAX_INPUT_BYTES));
-        }
-        let expands_too_much = self.given_bytes / MAX_EXPANSION > self.stored_bytes.get();
-        if self.given_bytes > MAX_LINE_BYTES && expands_too_much {
-            return Err(ParseError::new(
-                format!("it unpacks to more than {MAX_EXPANSION} times its size"),
-                "if it is what it should be, unpack it first",
-            ));
-        }
-        Ok(())
+    pub fn check_limits(&self) -> Result<(), ParseError> {
+        check_expansion(self.stored_bytes.get(), self.given_bytes)
     }
+
+    /// All that is left, for a format that can only be read whole.
+    pub fn all_bytes(&mut self) -> Result<Vec<u8>, ParseError> {
+        let mut bytes = Vec::new();
+        let outcome = self.by_ref().take(MAX_WHOLE_BYTES + 1).read_to_end(&mut bytes);
+        self.check_limits()?;
+        outcome.map_err(|error| damaged(&error))?;
+        if bytes.len() as u64 > MAX_WHOLE_BYTES {
+            Err(too_large(MAX_WHOLE_BYTES))
+        } else {
+            Ok(bytes)
+        }
+    }
+}
+
+/// It fails once a limit is passed, and [`Pieces::check_limits`] then says which.
+impl Read for Pieces<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if let Some(error) = self.pending_error.take() {
+            return Err(error);
+        }
+        self.check_limits().map_err(|error| io::Error::other(error.message))?;
+        let count = self.reader.read(buffer)?;
+        self.given_bytes += count as u64;
+        Ok(count)
+    }
+}
+
+fn damaged(error: &io::Error) -> ParseError {
+    ParseError::new(format!("the data is damaged: {error}"), "copy the file again")
+}
+
+/// Refuses data that has unpacked to more than the limits allow.
+pub fn check_expansion(stored_bytes: u64, given_bytes: u64) -> Result<(), ParseError> {
+    if given_bytes > MAX_INPUT_BYTES {
+        return Err(too_large(MAX_INPUT_BYTES));
+    }
+    if given_bytes > MAX_LINE_BYTES && given_bytes / MAX_EXPANSION > stored_bytes {
+        return Err(ParseError::new(
+            format!("it unpacks to more than {MAX_EXPANSION} times its size"),
+            "if it is what it should be, unpack it first",
+        ));
+    }
+    Ok(())
 }
 
 /// Adds a piece to a text that is held whole, if the limit and the memory allow it.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::rating::Rating;
+use super::reader::DeclaredReader;
 use super::runtime::Runtime;
 use super::source::Place;
 use crate::model::{Cardinality, Nature, Quantity};
@@ -41,6 +42,7 @@ pub enum Item {
     },
     /// Only YAML can write one.
     Rating(Arc<Rating>),
+    Reader(Arc<DeclaredReader>),
     /// An expression from the command line.
     Query(Expr),
 }
@@ -205,6 +207,8 @@ pub struct Expectation {
 #[derive(Clone, Debug, Default)]
 pub struct TestFiles {
     pub inputs: Vec<Name>,
+    /// Inputs that are written out in the test.
+    pub texts: Vec<Name>,
     pub baselines: Vec<Name>,
     pub settings: Vec<Name>,
 }

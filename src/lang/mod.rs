@@ -15,6 +15,7 @@ pub mod figures;
 mod parse;
 mod program;
 mod rating;
+pub mod reader;
 mod runtime;
 mod snake_case;
 mod source;
@@ -31,7 +32,7 @@ pub use program::{
     Signature, Target, Template, Test, TimeReduction, Type,
 };
 pub use rating::{Drive, Rating};
-pub use runtime::{Pattern, Runtime, RuntimeTest};
+pub use runtime::{Globs, Pattern, Runtime, RuntimeTest};
 pub use source::{Diagnostic, SourceFile, Syntax};
 pub use technique::{Action, Technique};
 

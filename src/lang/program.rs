@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::ast::{Given, Operator, TestFiles, Verdict};
 use super::rating::{Drive, Rating, built_in_ratings};
+use super::reader::DeclaredReader;
 use super::runtime::{Runtime, built_in_runtimes};
 use super::source::{Place, SourceFile};
 use super::technique::Technique;
@@ -29,6 +30,7 @@ pub struct Program {
     pub techniques: Vec<Technique>,
     pub user_runtimes: Vec<Arc<Runtime>>,
     pub user_ratings: Vec<Arc<Rating>>,
+    pub user_readers: Vec<Arc<DeclaredReader>>,
     /// Tests that stand outside any property.
     pub tests: Vec<Test>,
     /// Expressions from the command line. The run is variable 0.

@@ -76,6 +76,8 @@ pub struct Pattern {
     pub depth: Option<usize>,
     /// A function on the kernel's stack, or a blocked thread's wait channel.
     pub kernel: Globs,
+    /// How many of the innermost calls are searched for that function.
+    pub kernel_depth: Option<usize>,
     pub thread: Globs,
     pub call: Globs,
     pub detail: Globs,

@@ -4,7 +4,10 @@
 #[cfg(live)]
 pub mod bars;
 pub mod cgroup;
+#[cfg(live)]
+pub mod code;
 pub mod disks;
+pub mod files;
 pub mod health;
 pub mod mounts;
 pub mod network;
@@ -22,8 +25,6 @@ pub mod task;
 #[cfg(all(test, live))]
 mod tests;
 
-use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -31,7 +32,6 @@ use crate::model::{MetricName, PciAddress};
 
 /// A link in a saved tree may lead to a file of any size.
 const MAX_FILE_BYTES: u64 = 256 << 20;
-const USUAL_FILE_BYTES: usize = 4096;
 /// The most CPUs that Linux can be built for.
 const MAX_CPUS: u32 = 8192;
 /// The kernel writes `kB` and `K` for this.
@@ -62,11 +62,7 @@ impl Total {
 
 /// A small file's text, trimmed.
 pub fn read(path: impl AsRef<Path>) -> Option<String> {
-    // The kernel's files claim to be empty. `fs::read` would spend a system call to ask for the
-    // size, and then read in small steps.
-    let mut bytes = Vec::with_capacity(USUAL_FILE_BYTES);
-    let file = fs::File::open(path).ok()?;
-    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes).ok()?;
+    let bytes = files::read_bytes(path.as_ref(), MAX_FILE_BYTES)?;
     Some(String::from_utf8_lossy(&bytes).trim().to_owned())
 }
 
@@ -97,9 +93,9 @@ fn integer(text: &str) -> Option<u64> {
 
 /// The names in a directory, sorted.
 pub fn list(path: impl AsRef<Path>) -> Vec<String> {
-    let Ok(entries) = fs::read_dir(path) else { return Vec::new() };
+    let entries = files::names_in(path.as_ref()).unwrap_or_default();
     let mut names: Vec<String> =
-        entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+        entries.iter().map(|name| name.to_string_lossy().into_owned()).collect();
     names.sort();
     names
 }

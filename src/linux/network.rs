@@ -1,8 +1,8 @@
 //! Network interfaces and RDMA ports under `/sys/class`, and the PCI functions that they belong to.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::files;
 use super::sysfs::pci_function_of;
 use super::{list, read, read_number};
 use crate::model::number::plain;
@@ -24,7 +24,8 @@ pub fn physical_interfaces(root: &Path) -> Vec<String> {
     let mut names = list(&class);
     names.retain(|name| {
         let folder = class.join(name);
-        folder.join("device").exists() && read(folder.join("operstate")).as_deref() != Some("down")
+        files::exists(&folder.join("device"))
+            && read(folder.join("operstate")).as_deref() != Some("down")
     });
     names
 }
@@ -45,7 +46,7 @@ pub fn add_interface(root: &Path, name: &str, observations: &mut Observations) {
 }
 
 fn driver_name(interface_folder: &Path) -> Option<String> {
-    let driver = fs::read_link(interface_folder.join("device/driver")).ok()?;
+    let driver = files::link_target(&interface_folder.join("device/driver"))?;
     driver.file_name()?.to_str().map(str::to_owned)
 }
 
@@ -70,7 +71,7 @@ pub fn add_rdma_ports(root: &Path, observations: &mut Observations) -> Vec<RdmaP
             port.add_file("link_layer", observations);
             port.add_file("state", observations);
             // Software RDMA has no device, and makes its rate up.
-            if device_folder.join("device").exists() {
+            if files::exists(&device_folder.join("device")) {
                 port.add_file("rate", observations);
             }
 

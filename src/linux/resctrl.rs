@@ -95,7 +95,7 @@ impl Resctrl {
 }
 
 fn is_monitored(folder: &Path) -> bool {
-    folder.join("mon_data").is_dir()
+    super::files::exists(&folder.join("mon_data"))
 }
 
 /// The allotments on a resource's line of `schemata`, such as `L3:0=7ff;1=7ff`.

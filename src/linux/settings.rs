@@ -71,7 +71,7 @@ fn enabled_c_states(root: &Path) -> Vec<String> {
 /// The distinct types of the IOMMU groups, or `off` if there are no groups.
 fn iommu_mode(root: &Path) -> Option<String> {
     let folder = root.join("sys/kernel/iommu_groups");
-    if !folder.exists() {
+    if !super::files::exists(&folder) {
         return None;
     }
     let groups = list(&folder);

@@ -35,7 +35,8 @@ pub fn record(request: &Request, echo: Echo, sink: impl Write) -> Result<Recorde
     let words: Vec<String> =
         request.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     let results = CommandResults::before_run(&words);
-    let outcome = record::record(&plan, sink, |printed| results.after_run(printed))?;
+    let outcome =
+        record::record(&plan, sink, |printed| results.after_run(printed, &request.formats))?;
     Ok(Recorded {
         command_failed: outcome.command_failed,
         output_error: outcome.output_error,

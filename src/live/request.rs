@@ -35,6 +35,8 @@ pub struct Request {
     pub progress: Option<PathBuf>,
     /// The share of one CPU that probes, and watching itself, may cost.
     pub budget: Option<f64>,
+    /// The command's output is kept if it is in one of these.
+    pub formats: crate::input::Formats,
 }
 
 /// The hardware events that a user adds to the built-in ones.

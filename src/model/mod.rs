@@ -36,7 +36,7 @@ pub use secrets::{mask_named_secrets, mask_secrets, masked_command_line};
 pub use series::{Axis, Data, Quality, Span, Timed};
 pub use spelling::nearest;
 pub use stacks::{Frame, Location, OwnCode, Stack, StackTime, Stacks};
-pub use statistics::Ratio;
+pub use statistics::{Noise, Ratio};
 pub use thread_samples::{
     End, Endpoint, ObjectKind, SampledThread, Status, ThreadSample, ThreadSamples, ThreadState,
     WaitObject, Wakeups,

@@ -53,7 +53,7 @@ pub enum ReadingNote {
     /// The input has the marks of a monitor or a listing, but none of its results.
     NoResults {
         source: String,
-        format: &'static str,
+        format: String,
     },
     ColumnNotRead {
         source: String,
@@ -235,7 +235,7 @@ pub enum Flaw {
     /// The input has the marks of a benchmark, but none of its results.
     NoBenchmarkResults {
         source: String,
-        format: &'static str,
+        format: String,
     },
     Unreadable {
         source: String,

@@ -26,9 +26,37 @@ impl Ratio {
         Some(Self { value: difference.exp(), interval })
     }
 
+    /// Where each set is one value, its interval comes from the repetitions behind those.
+    pub fn or_with_noise(self, noises: [Option<Noise>; 2]) -> Self {
+        let margin = Noise::margin(noises);
+        let interval = margin.map(|margin| [self.value / margin, self.value * margin]);
+        Self { interval: self.interval.or(interval), ..self }
+    }
+
     /// Whether the interval leaves out 1. `None` if there is no interval.
     pub fn exceeds_noise(&self) -> Option<bool> {
         self.interval.map(|[low, high]| low > 1.0 || high < 1.0)
+    }
+}
+
+/// How far the repetitions behind one value were from each other.
+#[derive(Clone, Copy, Debug)]
+pub struct Noise {
+    /// At least 2.
+    pub repetitions: f64,
+    /// Their standard deviation over their mean, which is about that of their logarithms.
+    pub deviation: f64,
+}
+
+impl Noise {
+    /// The factor by which two such values may differ by chance, 19 times in 20.
+    pub fn margin(noises: [Option<Self>; 2]) -> Option<f64> {
+        let [first, second] = noises.map(|noise| Logarithms {
+            count: noise.map_or(1.0, |noise| noise.repetitions),
+            mean: 0.0,
+            variance: noise.map(|noise| noise.deviation.powi(2)),
+        });
+        margin_of_error(&first, &second).map(f64::exp)
     }
 }
 

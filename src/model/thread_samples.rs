@@ -5,6 +5,8 @@ use super::series::Span;
 
 #[derive(Clone, Debug, Default)]
 pub struct ThreadSamples {
+    /// They are another profiler's, which saw only running threads.
+    pub is_profile: bool,
     pub threads: Vec<SampledThread>,
     /// Each is a list of locations, from the leaf up.
     pub call_chains: Vec<Vec<usize>>,

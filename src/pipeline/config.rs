@@ -93,8 +93,8 @@ impl Config {
     }
 
     /// Inputs that have the file's settings, and then the given ones, which win.
-    pub fn inputs(&self, settings: &[String]) -> Result<Inputs, Error> {
-        let mut inputs = Inputs::new();
+    pub fn inputs(&self, settings: &[String], formats: super::Formats) -> Result<Inputs, Error> {
+        let mut inputs = Inputs::reading(formats);
         for setting in self.set.iter().chain(settings) {
             inputs.set(setting)?;
         }

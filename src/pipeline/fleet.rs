@@ -34,7 +34,7 @@ pub fn members(rules: &Rules, inputs: &Inputs) -> Result<Vec<Member>, Error> {
 /// Reads one member from its recording, or else from the Prometheus server.
 #[cfg_attr(not(feature = "prometheus"), allow(unused_variables))]
 pub fn read(rules: &Rules, inputs: &Inputs, member: &Member) -> Result<Sources, Error> {
-    let mut sources = Sources::default();
+    let mut sources = Sources::reading(rules.formats());
     if let Some(path) = &member.path {
         sources.add_path(path)?;
     }

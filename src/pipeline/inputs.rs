@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Error, settings};
+use super::{Error, Formats, Rules, settings};
 use crate::assemble::Setting;
 use crate::engine::Timing;
 use crate::input::folder::is_visible_below;
@@ -44,6 +44,15 @@ impl Inputs {
     /// No inputs yet.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// No inputs yet. They may also be in the formats that these rules declare `readers` for.
+    pub fn for_rules(rules: &Rules) -> Self {
+        Self::reading(rules.formats())
+    }
+
+    pub(crate) fn reading(formats: Formats) -> Self {
+        Self { sources: Sources::reading(formats), ..Self::default() }
     }
 
     /// Adds a file, or every file under a folder.
@@ -125,7 +134,7 @@ impl Inputs {
         let mut earlier = Sources {
             progress: self.sources.progress,
             skips_damaged_files: true,
-            ..Sources::default()
+            ..Sources::reading(self.sources.formats.clone())
         };
         earlier.excluded = self.sources.files.clone();
         earlier.excluded.extend(self.reports.iter().cloned());

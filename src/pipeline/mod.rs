@@ -27,6 +27,7 @@ pub(crate) mod topology;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+pub(crate) use crate::input::Formats;
 pub use crate::lang::{BuiltIns, Level};
 pub use error::Error;
 pub use gate::{Gate, Judgement, Waiver};

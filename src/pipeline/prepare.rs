@@ -106,7 +106,9 @@ fn interpreted<'s>(
         classify(&rules.program, &policy, source);
         let Some(mut stacks) = source.stacks.take() else { continue };
         if !stacks.raw.threads.is_empty() {
-            waits::programs::add(&stacks, &policy, source);
+            if !stacks.raw.is_profile {
+                waits::programs::add(&stacks, &policy, source);
+            }
             Arc::make_mut(&mut stacks).forget_raw_samples();
         }
         source.stacks = Some(stacks);

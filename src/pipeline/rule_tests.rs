@@ -79,7 +79,10 @@ fn data_of(rules: &Rules, test: &Test) -> Result<Data, String> {
     let on_one_line = |error: Error| error.to_string().replace('\n', "");
     let path =
         |name: &Name| rule_files::named_by(&rules.program.files[name.place.file], &name.text);
-    let mut inputs = Inputs::new();
+    let mut inputs = Inputs::for_rules(rules);
+    for text in &test.files.texts {
+        inputs.add_stream("the test's text", text.text.as_bytes()).map_err(on_one_line)?;
+    }
     for name in &test.files.inputs {
         inputs.add_path(path(name)?).map_err(on_one_line)?;
     }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::rules_builder::query_source;
 use super::{BuiltIns, Error, RulesBuilder, rule_files};
+use crate::input::Formats;
 use crate::lang::{self, Program, SourceFile, Syntax, Tests};
 use crate::model::{Note, Origin, nearest};
 use crate::report::pages::Pages;
@@ -72,6 +73,11 @@ impl Rules {
     /// Likely slips in the user's rules, each rendered with its source line.
     pub fn warnings(&self) -> &[String] {
         &self.program.warnings
+    }
+
+    /// The built-in formats, with those that the user's files declare.
+    pub(crate) fn formats(&self) -> Formats {
+        Formats::with(self.program.user_readers.clone())
     }
 
     pub(crate) fn query_warnings(&self) -> &[String] {

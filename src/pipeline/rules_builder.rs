@@ -52,6 +52,11 @@ impl RulesBuilder {
         }
     }
 
+    /// Whether any rules of the user's own are to be loaded.
+    pub(crate) fn has_files(&self) -> bool {
+        !self.paths.is_empty()
+    }
+
     /// Chooses which of the built-in rules to start from. By default it is all of them.
     pub fn built_ins(self, built_ins: BuiltIns) -> Self {
         Self { built_ins, ..self }

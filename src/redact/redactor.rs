@@ -98,6 +98,8 @@ impl Redactor {
         let is_private = match kind.as_str() {
             _ if origin == Origin::User => !is_one_word(key, "_-"),
             kind::CONNECTION | kind::CGROUP => true,
+            // A timer's job goes by the command that it timed.
+            kind::JOB => key.contains(' '),
             // Its id may end in an address or a socket's path.
             kind::DEPENDENCY => !is_one_word(key, "_-># "),
             // Such an id may be a whole command, a folder, or the address of a remote drive.

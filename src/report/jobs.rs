@@ -21,7 +21,10 @@ pub struct JobResult {
     pub depth: Option<f64>,
     /// How many threads or processes submitted requests.
     pub threads: Option<f64>,
-    /// Reads and writes a second.
+    /// Its operations are reads and writes of storage, and not, say, a server's requests.
+    #[serde(skip)]
+    pub is_storage: bool,
+    /// Operations a second.
     pub iops: Option<f64>,
     /// Bytes read and written a second.
     pub bandwidth: Option<f64>,
@@ -75,6 +78,7 @@ impl JobResult {
             request_size: number(row, metric::REQUEST_SIZE),
             depth: number(row, metric::DEPTH),
             threads: number(row, metric::THREADS),
+            is_storage: *row.value(metric::IS_STORAGE) != Shown::Bool(false),
             iops: number(row, metric::IOPS),
             bandwidth: number(row, metric::BANDWIDTH),
             latency: number(row, metric::LATENCY),

@@ -16,7 +16,7 @@ const MAY_IMPORT: &[(&str, &str)] = &[
     ("assemble", ""),
     ("classify", "lang"),
     ("import", "lang linux waits"),
-    ("input", "lang import store"),
+    ("input", "lang linux import store"),
     ("record", "lang linux store"),
     ("engine", "lang"),
     ("analysis", "lang engine"),

@@ -33,6 +33,7 @@ mod phases;
 mod programs;
 mod prometheus;
 mod properties;
+mod readers;
 #[path = "../support/recording.rs"]
 mod recording;
 mod refusals;

@@ -1,12 +1,14 @@
 //! The change in what the workload itself achieved.
 
+use std::collections::HashMap;
+
 use indexmap::IndexMap;
 
 use crate::analysis::fixed_length::has_fixed_length;
 use crate::analysis::measure::{Better, Measure, TIME_TAKEN};
 use crate::analysis::results::{self, Benchmark};
 use crate::engine::{Evaluator, first_greatest};
-use crate::model::{Ratio, Unit, constant};
+use crate::model::{Noise, Ratio, Unit, constant};
 
 pub struct Outcome {
     pub role: String,
@@ -65,8 +67,10 @@ impl Results {
     fn pair(sides: &[Vec<Benchmark>; 2], least_change: f64) -> Self {
         type ValuesBySide = [Vec<f64>; 2];
         let mut gathered: IndexMap<_, IndexMap<Measure, (Unit, ValuesBySide)>> = IndexMap::new();
+        let mut noises: HashMap<_, [Option<Noise>; 2]> = HashMap::new();
         for (side, benchmarks) in sides.iter().enumerate() {
             for benchmark in benchmarks {
+                noises.entry(benchmark.identity()).or_default()[side] = benchmark.noise;
                 let by_measure = gathered.entry(benchmark.identity()).or_default();
                 for (measure, result) in
                     benchmark.results.iter().filter(|(_, result)| result.value > 0.0)
@@ -78,8 +82,8 @@ impl Results {
             }
         }
         let mut results = Self::default();
-        for ((_, role), by_measure) in gathered {
-            results.add_benchmark(role, by_measure, least_change);
+        for (identity @ (_, role), by_measure) in gathered {
+            results.add_benchmark(role, by_measure, noises[&identity], least_change);
         }
         results.put_lead_first();
         results
@@ -89,6 +93,7 @@ impl Results {
         &mut self,
         role: &str,
         by_measure: IndexMap<Measure, (Unit, [Vec<f64>; 2])>,
+        noises: [Option<Noise>; 2],
         least_change: f64,
     ) {
         let outcomes_before = self.outcomes.len();
@@ -107,6 +112,7 @@ impl Results {
                 }
                 continue;
             };
+            let gain = if measure.is_tail { gain } else { gain.or_with_noise(noises) };
             let is_notable =
                 gain.value.ln().abs() >= least_change.ln() && gain.exceeds_noise() != Some(false);
             let is_main = self.outcomes.len() == outcomes_before;

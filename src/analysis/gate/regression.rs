@@ -9,7 +9,7 @@ use crate::analysis::fixed_length::{has_fixed_length, io_calls, storage_pages};
 use crate::analysis::measure::{Better, Measure, TIME_TAKEN};
 use crate::analysis::results::{self, Benchmark};
 use crate::engine::{Evaluator, Subject};
-use crate::model::{Quantity, constant};
+use crate::model::{Noise, Quantity, constant};
 
 /// A result that is exactly at the allowed share must pass, whatever the rounding.
 const ROUNDING: f64 = 1e-9;
@@ -24,6 +24,8 @@ pub struct Comparison {
     pub baseline: Vec<f64>,
     /// The value of a baseline run that was left out, as far worse than all the others.
     pub outlier: Option<f64>,
+    /// The factor by which the two may differ by chance, going by the benchmark's own repetitions.
+    pub own_noise: Option<f64>,
 }
 
 #[derive(Debug)]
@@ -193,7 +195,10 @@ impl Judge<'_, '_> {
             let most_peers_have_it = 2 * baseline.len() > peers.len();
             let subject = self.subject();
             if let Some(value) = self.benchmark.result(measure).filter(is_real) {
-                let comparison = Comparison { subject, measure, value, baseline, outlier: None };
+                let noises = [self.benchmark.noise, peers[0].noise];
+                let own_noise = Noise::margin(noises).filter(|_| !measure.is_tail);
+                let comparison =
+                    Comparison { subject, measure, value, baseline, outlier: None, own_noise };
                 outcomes.push(self.one_result(comparison, influences));
             } else if most_peers_have_it {
                 outcomes.push(Regression::ResultMissing { subject, measure });
@@ -245,6 +250,7 @@ impl Judge<'_, '_> {
         let behind_worst = measure.speed(comparison.worst()) / speed / noise;
         let behind_median = measure.speed(comparison.median()) / speed;
         self.exceeds_allowance(measure, behind_worst)
+            && comparison.own_noise.is_none_or(|margin| behind_median > margin)
             && behind_median > comparison.spread().powf(self.run.policy(constant::SPREAD_MARGIN))
     }
 

@@ -8,7 +8,7 @@ use crate::import::network::split_off_drivers;
 use crate::linux::procfs::Procfs;
 use crate::linux::resctrl::Resctrl;
 use crate::linux::sysfs::Sysfs;
-use crate::linux::{disks, health, network, settings};
+use crate::linux::{disks, files, health, network, settings};
 use crate::model::number::plain;
 use crate::model::{Data, EntityKey, Observations, Reading, Snapshot, Unit, kind};
 
@@ -39,11 +39,11 @@ const PROC_FILES: [&str; 9] = [
 ];
 
 pub fn is_root(folder: &Path) -> bool {
-    MARKER_PATHS.iter().any(|path| folder.join(path).exists())
+    MARKER_PATHS.iter().any(|path| files::exists(&folder.join(path)))
 }
 
 /// The tree's totals are one snapshot. Two trees of one machine give what happened between them.
-pub fn read(root: &Path) -> Vec<Observations> {
+pub fn read(root: &Path, source: &str) -> Vec<Observations> {
     let proc = Procfs::under(root);
     let sys = Sysfs::under(root);
     let mut machine = Observations::new("/proc");
@@ -66,7 +66,7 @@ pub fn read(root: &Path) -> Vec<Observations> {
     let mut parts = vec![machine];
     parts.extend(drivers);
     for part in &mut parts {
-        part.source = root.display().to_string();
+        part.source = source.into();
         part.snapshot = Some(snapshot);
     }
     parts

@@ -72,7 +72,13 @@ impl LogReader {
             "host_read_commands" | "host_write_commands" => {
                 snapshots.event(drive, key, total, Unit::PLAIN);
             }
-            // The drive counts this in minutes.
+            "power_on_hours" => {
+                snapshots.current.number(drive, metric::POWER_ON_TIME, total * 3600.0)
+            }
+            // The drive counts the next two in minutes.
+            "controller_busy_time" => {
+                snapshots.current.number(drive, metric::LIFETIME_BUSY_TIME, total * 60.0);
+            }
             "warning_temp_time" | "warning_temperature_time" => {
                 snapshots.event(drive, "warning_temp_time", total * 60.0, Unit::SECONDS);
             }
@@ -86,15 +92,20 @@ impl LogReader {
         else {
             return;
         };
-        let (name, light_total) = if key.ends_with("_time") {
-            (metric::THROTTLED_TIME, &mut self.light_throttled_time)
+        let (name, over_life, light_total) = if key.ends_with("_time") {
+            (
+                metric::THROTTLED_TIME,
+                metric::LIFETIME_THROTTLED_TIME,
+                &mut self.light_throttled_time,
+            )
         } else {
-            (metric::THROTTLES, &mut self.light_throttles)
+            (metric::THROTTLES, metric::LIFETIME_THROTTLES, &mut self.light_throttles)
         };
         if level.starts_with('1') {
             *light_total = total;
         } else if level.starts_with('2') {
             snapshots.total(&self.drive, name, *light_total + total);
+            snapshots.current.number(&self.drive, over_life, *light_total + total);
         }
     }
 }

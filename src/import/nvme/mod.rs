@@ -12,7 +12,8 @@ use crate::model::{EntityKey, kind};
 use log::LogReader;
 
 /// Text that only nvme-cli prints.
-const MARKS: [&str; 6] = [
+const MARKS: [&str; 7] = [
+    "Thermal Management T2",
     "NVME Identify Controller",
     "Smart Log for NVME",
     "data_units_written",
@@ -21,7 +22,8 @@ const MARKS: [&str; 6] = [
     "nvme-subsys",
 ];
 /// Text that shows that `id-ctrl` or `smart-log` was run.
-const LOG_MARKS: [&str; 4] = ["Identify Controller", "Smart Log", "data_units_written", "\"mdts\""];
+const LOG_MARKS: [&str; 5] =
+    ["Thermal Management T2", "Identify Controller", "Smart Log", "data_units_written", "\"mdts\""];
 /// Keys in the JSON of `list` and of `list-subsys`.
 const LISTING_KEYS: [&str; 2] = ["\"ModelNumber\"", "\"Paths\""];
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::import::{ParseError, Runs, numbered};
+use crate::import::{ParseError, Runs, command_line, numbered};
 use crate::linux::pci::{Function, LinkState, PortType, add_functions, config};
 use crate::model::number::{after, number_after, plain};
 use crate::model::{EntityKey, Note, Observations, PciAddress, metric};
@@ -35,6 +35,7 @@ const CLASSES: [(&str, u16); 12] = [
     ("PCI bridge", 0x0604),
 ];
 const UNCLASSIFIED: u16 = 0x0000;
+const FIRST_UNNAMED_DOMAIN: u32 = 0xf000_0000;
 
 /// Words in the line of the PCI Express capability, and the type that they mean.
 const PORT_TYPES: [(&str, PortType); 5] = [
@@ -62,12 +63,15 @@ pub fn read(text: &str) -> Runs {
         ));
     }
     add_functions(&mut observations, &functions);
+    name_by_order(&mut observations);
     Ok(vec![observations])
 }
 
 fn parse_functions(text: &str) -> Result<Vec<(PciAddress, Function)>, ParseError> {
     let mut devices: Vec<Device<'_>> = Vec::new();
     let mut addresses = HashSet::new();
+    // The device that a saved command line asks for.
+    let mut selected = None;
     for (line_number, line) in numbered(text) {
         if let Some(heading) = Heading::parse(line) {
             if !addresses.insert(heading.address) {
@@ -77,17 +81,64 @@ fn parse_functions(text: &str) -> Result<Vec<(PciAddress, Function)>, ParseError
                 return Err(ParseError::at(line_number, message, help));
             }
             devices.push(Device::new(&heading));
+            continue;
+        }
+        if begins_unnamed_device(line, devices.last()) {
+            let address = selected.take().unwrap_or_else(|| unnamed_address(devices.len()));
+            devices.push(Device::unnamed(address));
+        }
+        if let Some(words) = command_line::arguments(line, &["lspci"]) {
+            selected =
+                words.iter().find_map(|word| PciAddress::parse(word.trim_start_matches("-s")));
         } else if let Some(device) = devices.last_mut() {
             if device.read_line(line.trim()).is_none() {
                 return Err(ParseError::damaged(line_number, "a speed and a width", line));
             }
-        } else if line.trim_start().starts_with("LnkSta:") {
-            let help =
-                "include the line that names the device, as `lspci -vv -s ADDRESS` prints it";
-            return Err(ParseError::at(line_number, "this link state belongs to no device", help));
         }
     }
+    // A port above a narrower card looks downgraded too, so several links must say so themselves.
+    let is_alone = devices.len() == 1;
+    for device in devices.iter_mut().filter(|device| !device.has_heading) {
+        let may_be_port = !is_alone && !device.says_downgraded;
+        device.function.port_type.get_or_insert(if may_be_port {
+            PortType::Bridge
+        } else {
+            PortType::Endpoint
+        });
+    }
     Ok(devices.into_iter().map(|device| (device.address, device.function)).collect())
+}
+
+/// `lspci -vv | grep Lnk` leaves out the headings, so each link's first line begins a device.
+fn begins_unnamed_device(line: &str, current: Option<&Device<'_>>) -> bool {
+    let line = line.trim_start();
+    let function = current.map(|device| &device.function);
+    let has_state = function.is_none_or(|function| function.link.width.is_some());
+    let has_limits = function.is_some_and(|function| function.max_link.width.is_some());
+    (line.starts_with("LnkCap:") && (has_state || has_limits))
+        || (line.starts_with("LnkSta:") && has_state)
+}
+
+/// Each such device gets a domain of its own, which no machine has.
+fn unnamed_address(index: usize) -> PciAddress {
+    PciAddress {
+        domain: FIRST_UNNAMED_DOMAIN.saturating_add(index as u32),
+        bus: 1,
+        device: 0,
+        function: 0,
+    }
+}
+
+/// A made-up address would mislead, so such devices go by their order.
+fn name_by_order(observations: &mut Observations) {
+    for reading in &mut observations.readings {
+        let address = PciAddress::parse(&reading.entity.key);
+        if let Some(index) =
+            address.and_then(|address| address.domain.checked_sub(FIRST_UNNAMED_DOMAIN))
+        {
+            reading.entity.key = format!("link {}", index + 1);
+        }
+    }
 }
 
 fn is_emulated(function: &Function) -> bool {
@@ -145,6 +196,8 @@ struct Device<'text> {
     register: &'text str,
     /// As much of the hex dump as has been read.
     config_space: Vec<u8>,
+    has_heading: bool,
+    says_downgraded: bool,
 }
 
 impl<'text> Device<'text> {
@@ -155,7 +208,18 @@ impl<'text> Device<'text> {
             virtual_function: heading.description.contains("Virtual Function"),
             ..Function::default()
         };
-        Self { address: heading.address, function, register: "", config_space: Vec::new() }
+        Self { function, has_heading: true, ..Self::unnamed(heading.address) }
+    }
+
+    fn unnamed(address: PciAddress) -> Self {
+        Self {
+            address,
+            function: Function::default(),
+            register: "",
+            config_space: Vec::new(),
+            has_heading: false,
+            says_downgraded: false,
+        }
     }
 
     /// Gives `None` for a link's line that cannot be read.
@@ -171,6 +235,7 @@ impl<'text> Device<'text> {
         if !label.is_empty() {
             self.register = label;
         }
+        self.says_downgraded |= fields.contains("(downgraded)");
         let function = &mut self.function;
         match label {
             "LnkCap" => function.max_link = parse_link(fields)?,

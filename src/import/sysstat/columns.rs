@@ -32,8 +32,19 @@ const RECEIVED_COLUMNS: SizeColumns = &[("rxkB", KIB), ("rxbyt", 1.0)];
 const SENT_COLUMNS: SizeColumns = &[("txkB", KIB), ("txbyt", 1.0)];
 
 /// Each table that xio has a use for has one of these columns.
-const COLUMNS_OF_USEFUL_TABLES: [&str; 9] =
-    ["%idle", "pswpin/s", "pgsteal/s", "%scpu", "%sio", "%smem", "DEV", "rxpck/s", "rxerr/s"];
+const COLUMNS_OF_USEFUL_TABLES: [&str; 11] = [
+    "%idle",
+    "bread/s",
+    "runq-sz",
+    "pswpin/s",
+    "pgsteal/s",
+    "%scpu",
+    "%sio",
+    "%smem",
+    "DEV",
+    "rxpck/s",
+    "rxerr/s",
+];
 
 pub fn marks_useful_table(column: &str) -> bool {
     COLUMNS_OF_USEFUL_TABLES.contains(&column)
@@ -46,6 +57,7 @@ pub enum Subject<'a> {
     Cpu(&'a str),
     Disk(&'a str),
     Interface(&'a str),
+    Process { id: &'a str, name: &'a str },
 }
 
 impl<'a> Subject<'a> {
@@ -67,6 +79,7 @@ impl<'a> Subject<'a> {
             Self::Cpu(number) => EntityKey::new(kind::CPU, number),
             Self::Disk(name) => EntityKey::new(kind::DISK, name.trim_start_matches("/dev/")),
             Self::Interface(name) => EntityKey::new(kind::NIC, name),
+            Self::Process { id, .. } => EntityKey::new(kind::PROCESS, id),
         }
     }
 
@@ -78,6 +91,7 @@ impl<'a> Subject<'a> {
             Self::Cpu(_) => read_cpu(&mut row),
             Self::Disk(_) => read_disk(&mut row),
             Self::Interface(_) => read_interface(&mut row),
+            Self::Process { .. } => read_process(&mut row),
         }
         row.values
     }
@@ -107,6 +121,15 @@ fn read_machine(row: &mut Row<'_>) {
     row.gauge(metric::CPU_IOWAIT, cpu.iowait);
     row.gauge(metric::CPU_STEAL, cpu.steal);
     row.counter(metric::SWAP_INS, row.number("pswpin"));
+    row.counter(metric::SWAP_OUTS, row.number("pswpout"));
+    row.counter(metric::MAJOR_FAULTS, row.number("majflt"));
+    row.gauge(metric::MEMORY, row.bytes(&[("kbmemtotal", KIB)]));
+    row.gauge(metric::AVAILABLE_MEMORY, row.bytes(&[("kbavail", KIB)]));
+    row.gauge(metric::RUNNABLE_THREADS, row.number("runq-sz"));
+    row.gauge(metric::BLOCKED_THREADS, row.number("blocked"));
+    row.gauge(metric::DISK_IOPS, row.number("tps"));
+    row.gauge(metric::DISK_READ_BANDWIDTH, row.bytes(&[("bread", SECTOR)]));
+    row.gauge(metric::DISK_WRITE_BANDWIDTH, row.bytes(&[("bwrtn", SECTOR)]));
     row.counter(metric::RECLAIMED_PAGES, row.number("pgsteal"));
     row.counter(metric::CPU_STALL_TIME, row.share(&["scpu"]));
     row.counter(metric::IO_STALL_TIME, row.share(&["sio"]));
@@ -121,6 +144,21 @@ fn read_cpu(row: &mut Row<'_>) {
     row.counter(metric::IDLE_TIME, cpu.idle);
     row.counter(metric::IOWAIT_TIME, cpu.iowait);
     row.counter(metric::STEAL_TIME, cpu.steal);
+}
+
+/// Its percentages are of one CPU.
+fn read_process(row: &mut Row<'_>) {
+    row.counter(metric::USER_TIME, row.share(&["usr"]));
+    row.counter(metric::SYSTEM_TIME, row.share(&["system"]));
+    row.counter(metric::CPU_TIME, row.share(&["CPU"]));
+    row.counter(metric::READY_TIME, row.share(&["wait"]));
+    row.counter(metric::MINOR_FAULTS, row.number("minflt"));
+    row.counter(metric::MAJOR_FAULTS, row.number("majflt"));
+    row.gauge(metric::RESIDENT_MEMORY, row.bytes(&[("RSS", KIB)]));
+    row.counter(metric::STORAGE_READ_BYTES, row.bytes(&[("kB_rd", KIB)]));
+    row.counter(metric::STORAGE_WRITE_BYTES, row.bytes(&[("kB_wr", KIB)]));
+    let switches = row.number("cswch").zip(row.number("nvcswch"));
+    row.counter(metric::TURNS, switches.map(|(voluntary, forced)| voluntary + forced));
 }
 
 fn read_disk(row: &mut Row<'_>) {

@@ -6,6 +6,7 @@
 //! Average:        all     12.10      0.00      4.52      0.25      0.00     83.13
 //! ```
 
+use std::collections::HashMap;
 use std::mem;
 
 use super::banner::Banner;
@@ -13,11 +14,22 @@ use super::columns::{Subject, marks_useful_table};
 use super::fields::{count_numbers, parse_row};
 use super::timeline::{Period, Timeline};
 use crate::import::{Lines, ParseError, Runs, clock};
-use crate::model::{Clock, Span};
+use crate::model::{Clock, EntityKey, Span};
 
 /// A text is searched for a table only if it holds one of these column names.
-const MARKS: [&str; 9] =
-    ["%idle", "%util", "pswpin/s", "pgsteal/s", "rxpck/s", "rxerr/s", "%scpu", "%sio", "%smem"];
+const MARKS: [&str; 11] = [
+    "%idle",
+    "%util",
+    "bread/s",
+    "runq-sz",
+    "pswpin/s",
+    "pgsteal/s",
+    "rxpck/s",
+    "rxerr/s",
+    "%scpu",
+    "%sio",
+    "%smem",
+];
 /// Only mpstat has these two columns side by side.
 const MPSTAT_MARK: &str = "%iowait    %irq";
 /// The columns that say what a row is about.
@@ -45,6 +57,7 @@ pub fn read(lines: &mut Lines<'_>) -> Runs {
         first_header_time: None,
         latest_row_time: None,
         follows_blank_line: true,
+        untimed_reports: HashMap::new(),
     };
     reader.timeline.clock = Some(Clock::local(0.0));
     lines.each(|line_number, line| reader.read_line(line_number, line))?;
@@ -58,6 +71,8 @@ struct Reader {
     first_header_time: Option<f64>,
     latest_row_time: Option<f64>,
     follows_blank_line: bool,
+    /// How many rows without a time each subject has had.
+    untimed_reports: HashMap<EntityKey, u32>,
 }
 
 impl Reader {
@@ -66,7 +81,10 @@ impl Reader {
         if let Some(banner) = Banner::parse(text) {
             self.begin_invocation(banner);
         }
-        let Some(line) = Line::parse(text) else { return refuse_unknown_time(line_number, text) };
+        let Some(line) = Line::parse(text) else {
+            self.read_untimed_row(text);
+            return refuse_unknown_time(line_number, text);
+        };
         let number_count = count_numbers(&line.cells);
         if line.cells.contains(&"RESTART") {
             self.table = None;
@@ -82,6 +100,24 @@ impl Reader {
             }
         }
         Ok(())
+    }
+
+    /// A row of a table whose times were cut off. Its first report may be an average since boot,
+    /// and the others are taken to be 1 s apart.
+    fn read_untimed_row(&mut self, text: &str) {
+        let Some(table) = &self.table else { return };
+        let cells: Vec<&str> = text.split_whitespace().collect();
+        let (Some(subject), cells) = table.split_off_subject(&cells) else { return };
+        let Some(fields) = parse_row(&table.columns, cells) else { return };
+        let reports = self.untimed_reports.entry(subject.entity()).or_default();
+        let period = if *reports == 0 {
+            Period::Overall
+        } else {
+            Period::ending_at(f64::from(*reports), 1.0)
+        };
+        *reports += 1;
+        self.timeline.clock = None;
+        self.timeline.add_row(period, subject, &fields);
     }
 
     fn begin_invocation(&mut self, banner: Banner) {
@@ -164,6 +200,8 @@ impl<'a> Line<'a> {
             [label, ..] if label.ends_with([':', '：']) && !IOSTAT_LABELS.contains(&label) => 1,
             // French puts a space before the colon.
             [_, ":", ..] => 2,
+            // The times were cut off the table.
+            [first, .., last] if SUBJECT_COLUMNS.contains(&first) && last.starts_with('%') => 0,
             _ => return None,
         };
         Some(Self { time: None, cells: words.split_off(label_word_count) })

@@ -11,6 +11,7 @@ use crate::import::clock;
 use crate::linux::disks;
 use crate::model::{
     Axis, Clock, Data, EntityKey, MetricName, Note, Observations, Reading, Span, Timed, kind,
+    metric,
 };
 
 /// Times are printed in whole seconds, so a sample may seem to start this long after the one before
@@ -44,6 +45,7 @@ pub struct Timeline {
     /// The series of the current run, and the spans of its samples.
     series: IndexMap<EntityKey, Vec<Series>>,
     spans: Vec<Span>,
+    process_names: IndexMap<EntityKey, String>,
     finished_runs: Vec<Observations>,
 }
 
@@ -56,6 +58,7 @@ impl Timeline {
             invocation: 0,
             series: IndexMap::new(),
             spans: Vec::new(),
+            process_names: IndexMap::new(),
             finished_runs: Vec::new(),
         }
     }
@@ -82,6 +85,13 @@ impl Timeline {
         let values = subject.values(fields);
         if self.restarts_a_series(&entity, period, &values) {
             self.end_run();
+        }
+        if let Subject::Process { name, .. } = subject {
+            // With its whole command line, a program goes by its path.
+            let program = name.rsplit('/').next().filter(|_| name.starts_with(['/', '.']));
+            self.process_names
+                .entry(entity.clone())
+                .or_insert_with(|| program.unwrap_or(name).into());
         }
         let known = self.series.entry(entity).or_default();
         for value in values {
@@ -128,6 +138,9 @@ impl Timeline {
         if observations.is_empty() {
             return;
         }
+        for (process, name) in std::mem::take(&mut self.process_names) {
+            observations.text(&process, metric::NAME, name.as_str());
+        }
         disks::mark(&mut observations);
         if let Some(banner) = &self.banner {
             banner.add_to(&mut observations);
@@ -142,7 +155,9 @@ impl Timeline {
         for (entity, known) in &self.series {
             for series in known.iter().filter(|series| !series.samples.is_empty()) {
                 let mut values = series.values_between(edges, &axis);
-                if entity.kind == kind::DISK {
+                let is_process_counter =
+                    entity.kind == kind::PROCESS && matches!(series.kind, ValueKind::CounterRate);
+                if entity.kind == kind::DISK || is_process_counter {
                     fill_in_idle_samples(&mut values, &axis);
                 }
                 if let Some(timed) = Timed::new(Arc::clone(&axis), 0, values) {
@@ -188,8 +203,8 @@ fn edges_of(mut spans: Vec<Span>) -> Vec<f64> {
     edges
 }
 
-/// With -z an idle disk has no row, so a missing value is zero. That does not hold in the last
-/// report, which may be cut, nor in a long interval, when the machine was not being watched.
+/// An idle process has no row, nor has an idle disk with -z, so a missing value is zero. That does
+/// not hold in the last report, which may be cut, nor in a long interval, when nothing was watched.
 fn fill_in_idle_samples(values: &mut [f64], axis: &Axis) {
     let lengths = axis.lengths();
     let longest_usual = lengths[0] * MAX_USUAL_INTERVAL_RATIO;

@@ -16,6 +16,7 @@ mod native;
 mod operator;
 mod property;
 mod query;
+mod reader;
 mod route;
 mod runtime;
 mod scope;
@@ -133,6 +134,7 @@ impl<'a> Checker<'a> {
                 self.program.techniques.push(technique);
             }
             Item::Rating(rating) => self.program.user_ratings.push(rating.clone()),
+            Item::Reader(reader) => self.reader(reader),
             Item::Runtime { runtime, place } => self.runtime(runtime, *place)?,
             Item::Test(test) => {
                 let test = self.test(test, &Scope::new(origin), None)?;

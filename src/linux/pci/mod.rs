@@ -10,6 +10,7 @@ use crate::model::{EntityKey, Observations, PciAddress, kind, metric, relation};
 const GENERATION_SPEEDS: [f64; 6] = [2.5e9, 5e9, 8e9, 16e9, 32e9, 64e9];
 /// A port that has no link reads as 63 or 255 lanes wide.
 const MAX_LANES: f64 = 32.0;
+const BRIDGE_CLASS: u16 = 0x0604;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PortType {
@@ -22,6 +23,19 @@ pub enum PortType {
 }
 
 impl PortType {
+    /// Only root may read a port's type. But below a root port, which has depth 1, the upstream
+    /// and downstream ports of switches alternate.
+    pub fn inferred(class: Option<u16>, depth: usize) -> Self {
+        let is_bridge = class == Some(BRIDGE_CLASS);
+        match (is_bridge, depth) {
+            (false, ..=1) => Self::Integrated,
+            (false, _) => Self::Endpoint,
+            (true, ..=1) => Self::Root,
+            (true, _) if depth.is_multiple_of(2) => Self::Upstream,
+            (true, _) => Self::Downstream,
+        }
+    }
+
     fn name(self) -> &'static str {
         match self {
             Self::Endpoint => "endpoint",

@@ -1,10 +1,9 @@
 //! Block devices: the disks, and which of them lie under a partition or a volume.
 
-use std::fs;
 use std::path::Path;
 
 use super::{Sysfs, pci_function_of};
-use crate::linux::{KIBIBYTE, list, numbered_entries, read, read_number};
+use crate::linux::{KIBIBYTE, files, list, numbered_entries, read, read_number};
 use crate::model::{EntityKey, Observations, PciAddress, kind, metric, relation};
 
 /// Real stacks, such as dm on md on dm, are shallower. A loop of links in a saved tree is not.
@@ -64,8 +63,8 @@ fn multipath_controller(disk_folder: &Path) -> Option<PciAddress> {
 }
 
 fn bottom_devices(device: &Path, depth_left: usize) -> Vec<String> {
-    let Ok(mut folder) = fs::canonicalize(device) else { return Vec::new() };
-    if folder.join("partition").exists() {
+    let Some(mut folder) = files::resolved(device) else { return Vec::new() };
+    if files::exists(&folder.join("partition")) {
         folder.pop();
     }
     let slaves_folder = folder.join("slaves");

@@ -1,17 +1,14 @@
 //! PCI functions and their links, as sysfs shows them.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::Path;
 
 use super::Sysfs;
 use crate::linux::pci::{Function, LinkState, PortType, add_functions, config};
-use crate::linux::{cpu_list, list, pci_entries, read, read_number};
+use crate::linux::{cpu_list, files, list, pci_entries, read, read_number};
 use crate::model::number::plain;
 use crate::model::{Observations, PciAddress, metric};
 
 const INTEL: u16 = 0x8086;
-const BRIDGE_CLASS: u16 = 0x0604;
 /// The extended space after these bytes holds nothing that is needed here.
 const CONFIG_SPACE_BYTES: u64 = 256;
 
@@ -19,7 +16,7 @@ impl Sysfs {
     pub fn add_pci(&self, observations: &mut Observations) {
         let mut functions = Vec::new();
         for (address, link) in pci_entries(&self.0.join("bus/pci/devices")) {
-            if let Ok(folder) = fs::canonicalize(link) {
+            if let Some(folder) = files::resolved(&link) {
                 functions.push((address, read_function(&folder)));
             }
         }
@@ -61,7 +58,7 @@ impl Sysfs {
             let has = |name, id: u16| read(folder.join(name)) == Some(format!("{id:#06x}"));
             if has("device", device_id) && has("vendor", INTEL) {
                 let cpus = cpu_list(&read(folder.join("local_cpulist")).unwrap_or_default());
-                let space = fs::read(folder.join("config")).unwrap_or_default();
+                let space = files::read_bytes(&folder.join("config"), u64::MAX).unwrap_or_default();
                 functions.push(ConfiguredFunction {
                     address,
                     first_cpu: cpus.first().copied(),
@@ -91,7 +88,7 @@ fn is_root_bus(name: &str) -> bool {
 
 /// The PCI function that a device's folder in sysfs belongs to.
 pub fn pci_function_of(folder: &Path) -> Option<PciAddress> {
-    functions_on_path(&fs::canonicalize(folder).ok()?).pop()
+    functions_on_path(&files::resolved(folder)?).pop()
 }
 
 /// The functions on a resolved path, from its last root bus down. Intel's VMD starts a root bus of
@@ -114,7 +111,7 @@ fn read_function(folder: &Path) -> Function {
     let mut function = Function {
         class: read_class(folder),
         parent: path.iter().nth_back(1).copied(),
-        virtual_function: folder.join("physfn").exists(),
+        virtual_function: files::exists(&folder.join("physfn")),
         link: read_link_state(folder, "current"),
         max_link: read_link_state(folder, "max"),
         numa_node: read_number(folder.join("numa_node")),
@@ -122,9 +119,9 @@ fn read_function(folder: &Path) -> Function {
     };
     let is_express = function.link.width.is_some();
     if is_express {
-        function.port_type = Some(infer_port_type(function.class, path.len()));
+        function.port_type = Some(PortType::inferred(function.class, path.len()));
     }
-    if let Ok(space) = read_config_space(folder) {
+    if let Some(space) = files::read_bytes(&folder.join("config"), CONFIG_SPACE_BYTES) {
         config::decode(&space, &mut function);
     }
     function
@@ -144,23 +141,4 @@ fn read_link_state(folder: &Path, prefix: &str) -> LinkState {
     };
     let speed = first_number("speed").map(|gigatransfers| gigatransfers * 1e9);
     LinkState { speed, width: first_number("width") }
-}
-
-fn read_config_space(folder: &Path) -> io::Result<Vec<u8>> {
-    let mut space = Vec::new();
-    File::open(folder.join("config"))?.take(CONFIG_SPACE_BYTES).read_to_end(&mut space)?;
-    Ok(space)
-}
-
-/// Only root may read a port's type. But below a root port, which has depth 1, the upstream and
-/// downstream ports of switches alternate.
-fn infer_port_type(class: Option<u16>, depth: usize) -> PortType {
-    let is_bridge = class == Some(BRIDGE_CLASS);
-    match (is_bridge, depth) {
-        (false, ..=1) => PortType::Integrated,
-        (false, _) => PortType::Endpoint,
-        (true, ..=1) => PortType::Root,
-        (true, _) if depth.is_multiple_of(2) => PortType::Upstream,
-        (true, _) => PortType::Downstream,
-    }
 }

@@ -5,8 +5,8 @@ use std::io;
 
 use indexmap::IndexMap;
 
-use super::module::{DebugInfo, Module};
 use super::perf_map::{MapPlace, PerfMap};
+use crate::linux::code::module::{DebugInfo, Module};
 use crate::linux::procfs::Procfs;
 use crate::model::{Frame, Location};
 use crate::record::sink::Sink;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use linux_perf_event_reader::{EventRecord, Mmap2FileId, Mmap2Record, SampleRecord};
 use perf_event_open_sys::bindings::{self as sys, perf_event_attr};
 
-use super::unwinder::{Registers, STACK_BYTES, Snapshot};
+use crate::linux::code::unwinder::{REGISTERS, RegisterNumbers, STACK_BYTES, Snapshot};
 use crate::linux::sys::perf::{self, Modes, RecordFormat, Ring, Scope};
 use crate::linux::task::{Mapping, TaskId};
 
@@ -24,20 +24,6 @@ const SAMPLE_FIELDS: u32 = sys::PERF_SAMPLE_TID
     | sys::PERF_SAMPLE_CALLCHAIN
     | sys::PERF_SAMPLE_REGS_USER
     | sys::PERF_SAMPLE_STACK_USER;
-
-/// The registers' numbers in `PERF_REG_X86_*` or `PERF_REG_ARM64_*`.
-struct RegisterNumbers {
-    frame_pointer: u64,
-    stack_pointer: u64,
-    program_counter: u64,
-    link: Option<u64>,
-}
-
-const REGISTERS: RegisterNumbers = if cfg!(target_arch = "aarch64") {
-    RegisterNumbers { frame_pointer: 29, link: Some(30), stack_pointer: 31, program_counter: 32 }
-} else {
-    RegisterNumbers { frame_pointer: 6, stack_pointer: 7, program_counter: 8, link: None }
-};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Trigger {
@@ -241,21 +227,7 @@ fn cpu_sample(record: &SampleRecord<'_>, trigger: Trigger) -> Option<CpuSample> 
         time: time_between_samples(),
         // The highest values are markers, and no addresses.
         kernel: entries.filter(|&entry| entry < sys::PERF_CONTEXT_MAX).collect(),
-        user: user_snapshot(record).unwrap_or_default(),
-    })
-}
-
-fn user_snapshot(record: &SampleRecord<'_>) -> Option<Snapshot> {
-    let values = record.user_regs.as_ref()?;
-    let (copy, used_bytes) = record.user_stack?;
-    Some(Snapshot {
-        program_counter: values.get(REGISTERS.program_counter)?,
-        registers: Registers {
-            stack_pointer: values.get(REGISTERS.stack_pointer)?,
-            frame_pointer: values.get(REGISTERS.frame_pointer)?,
-            link: REGISTERS.link.and_then(|number| values.get(number)).unwrap_or(0),
-        },
-        stack: copy.as_slice().get(..usize::try_from(used_bytes).ok()?)?.to_vec(),
+        user: Snapshot::of_sample(record).unwrap_or_default(),
     })
 }
 

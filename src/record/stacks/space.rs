@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use framehop::FrameAddress;
 
 use super::code::Code;
-use super::module::Module;
 use super::python::Python;
-use super::unwinder::{Registers, Snapshot, Unwinder};
+use crate::linux::code::module::Module;
+use crate::linux::code::unwinder::{Registers, Snapshot, Unwinder};
 use crate::linux::procfs::Procfs;
 use crate::linux::task::Mapping;
 

@@ -28,6 +28,10 @@ pub fn reason(outcome: &Regression, runs: usize) -> String {
         Regression::Within(comparison) | Regression::Worse(comparison) => {
             format!("{about} {}.", against_baseline(comparison))
         }
+        Regression::WithinSpread(comparison) if comparison.own_noise.is_some() => format!(
+            "{about} {}, which the noise of its repetitions can explain.",
+            against_baseline(comparison)
+        ),
         Regression::WithinSpread(comparison) => format!(
             "{about} {}, which the spread of the baseline's runs can explain.",
             against_baseline(comparison)

@@ -79,8 +79,8 @@ fn reading_sentence(note: &ReadingNote) -> String {
             Subject::of(entity, None).in_words()
         ),
         ReadingNote::TotalsSinceBoot { source } => format!(
-            "{source} has only totals since boot, which give no rates. Add a second snapshot, \
-             taken after the run."
+            "{source} has only totals since boot, which do not tell when anything happened. Add a \
+             second snapshot, taken after the run."
         ),
     }
 }

@@ -1,4 +1,4 @@
-//! The storage jobs' results as the cells of a table, grouped by sweep.
+//! The jobs' results as the cells of a table, grouped by sweep.
 
 use serde::Serialize;
 
@@ -9,12 +9,13 @@ use crate::report::{JobResult, Report, Subject, Sweep, printable};
 /// A column's heading, and its cell for a job. An unknown figure has an empty cell.
 type Column = (&'static str, fn(&JobResult) -> String);
 
-const COLUMNS: [Column; 15] = [
+const COLUMNS: [Column; 16] = [
     ("job", |job| name(&job.subject)),
     ("pattern", |job| text(job.pattern.as_deref())),
     ("size", |job| figure(job.request_size, Unit::BYTES)),
     ("depth", depth),
-    ("IOPS", |job| figure(job.iops, Unit::PLAIN)),
+    ("IOPS", |job| figure(job.iops.filter(|_| job.is_storage), Unit::PLAIN)),
+    ("ops/s", |job| figure(job.iops.filter(|_| !job.is_storage), Unit::PLAIN)),
     ("bandwidth", |job| figure(job.bandwidth, Unit::BYTES_A_SECOND)),
     ("mean", |job| figure(job.latency, Unit::SECONDS)),
     ("p50", |job| figure(job.latency_p50, Unit::SECONDS)),

@@ -46,10 +46,13 @@ impl<'r> View<'r> {
         };
         let unchecked = unchecked::unchecked(report, detail);
         let is_in_table = |line: &str| report.jobs.len() > 1 && report.job_lines.contains(line);
-        let lines = report.summary.iter().map(String::as_str);
+        let mut lines: Vec<&str> = report.summary.iter().map(String::as_str).collect();
+        lines.retain(|line| detail == Detail::Full || !is_in_table(line));
+        // The figures of the jobs follow the summary, so their own lines end it.
+        lines.sort_by_key(|line| report.job_lines.iter().any(|job_line| job_line == line));
         Self {
             report,
-            summary: lines.filter(|line| detail == Detail::Full || !is_in_table(line)).collect(),
+            summary: lines,
             job_table: JobTable::new(report),
             io_tables: io_table::tables(&report.io),
             full: detail == Detail::Full,

@@ -7,6 +7,7 @@ mod declaration;
 mod entity;
 mod fragment;
 mod places;
+mod reader;
 mod test;
 mod tree;
 
@@ -18,7 +19,7 @@ use crate::lang::source::{Diagnostic, Place};
 use crate::lang::{rating, runtime};
 use fragment::Fragment;
 
-const SECTIONS: [&str; 10] = [
+const SECTIONS: [&str; 11] = [
     "properties",
     "limits",
     "techniques",
@@ -28,6 +29,7 @@ const SECTIONS: [&str; 10] = [
     "events",
     "runtimes",
     "ratings",
+    "readers",
     "tests",
 ];
 
@@ -57,6 +59,7 @@ impl<'s> Reader<'s> {
                 "limits" => self.add_list(section, Self::limit),
                 "techniques" => self.add_list(section, Self::technique),
                 "entities" => self.add_list(section, Self::entity),
+                "readers" => self.add_list(section, Self::declared_reader),
                 "tests" => self.add_list(section, Self::lone_test),
                 "constants" => self.add_map(section, Self::constant),
                 "functions" => self.add_map(section, Self::function),

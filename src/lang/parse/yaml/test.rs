@@ -4,7 +4,7 @@ use super::{Content, Reader, Yaml, unknown_key};
 use crate::lang::ast::{ExprKind, Given, Item, Name, Setting, Test, TestFiles};
 use crate::lang::parse::{Parsed, Rule, test};
 
-const KEYS: [&str; 6] = ["name", "given", "inputs", "baseline", "set", "expect"];
+const KEYS: [&str; 7] = ["name", "given", "inputs", "text", "baseline", "set", "expect"];
 
 impl Reader<'_> {
     /// A test that stands outside any property.
@@ -26,6 +26,7 @@ impl Reader<'_> {
                     }
                 }
                 "inputs" => files.inputs = texts(value)?,
+                "text" => files.texts = texts(value)?,
                 "baseline" => files.baselines = texts(value)?,
                 "set" => files.settings = command_line_settings(value)?,
                 _ => return Err(unknown_key(key, &KEYS)),

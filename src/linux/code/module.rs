@@ -28,6 +28,8 @@ const COPY_SUFFIXES: [&str; 5] = [".constprop", ".isra", ".part", ".cold", ".lto
 pub struct Module {
     /// It is kept open, since the file may be deleted or its container gone by the end.
     file: File,
+    /// It is empty if the file has none.
+    pub build_id: Vec<u8>,
     segments: Vec<Segment>,
     /// In order of address.
     functions: Vec<Function>,
@@ -55,6 +57,7 @@ impl Module {
         let elf = Elf::parse(&cache).ok()?;
         Some(Self {
             file,
+            build_id: elf.build_id().ok().flatten().unwrap_or_default().to_vec(),
             segments: segments(&elf),
             functions: functions(&elf),
             go_table: go_table(&elf),

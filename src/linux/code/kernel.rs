@@ -39,6 +39,12 @@ impl KernelSymbols {
         self.symbols.is_empty()
     }
 
+    pub fn address_of(&self, wanted: &str) -> Option<u64> {
+        let name = |place: &Range<u32>| self.listing.get(place.start as usize..place.end as usize);
+        let (address, _) = self.symbols.iter().find(|(_, place)| name(place) == Some(wanted))?;
+        Some(*address)
+    }
+
     pub fn function(&self, address: u64) -> Option<&str> {
         let after = self.symbols.partition_point(|(start, _)| *start <= address);
         let (_, name) = self.symbols[..after].last()?;

@@ -7,15 +7,29 @@ use std::sync::Arc;
 use framehop::aarch64::{CacheAarch64, PtrAuthMask, UnwindRegsAarch64, UnwinderAarch64};
 use framehop::x86_64::{CacheX86_64, UnwindRegsX86_64, UnwinderX86_64};
 use framehop::{FrameAddress, Unwinder as _};
+use linux_perf_event_reader::SampleRecord;
 
 use super::module::UnwindTables;
-
 use crate::linux::task::BlockedCall;
 
 /// How much of a stack is copied.
 pub const STACK_BYTES: usize = 8192;
 /// The highest address of a user's code on arm64. The bits above it may hold a signature.
 const HIGHEST_ARM_ADDRESS: u64 = (1 << 48) - 1;
+
+/// The registers' numbers in `PERF_REG_X86_*` or `PERF_REG_ARM64_*`.
+pub struct RegisterNumbers {
+    pub frame_pointer: u64,
+    pub stack_pointer: u64,
+    pub program_counter: u64,
+    pub link: Option<u64>,
+}
+
+pub const REGISTERS: RegisterNumbers = if cfg!(target_arch = "aarch64") {
+    RegisterNumbers { frame_pointer: 29, link: Some(30), stack_pointer: 31, program_counter: 32 }
+} else {
+    RegisterNumbers { frame_pointer: 6, stack_pointer: 7, program_counter: 8, link: None }
+};
 
 /// A thread's registers and the top of its stack.
 #[derive(Default)]
@@ -36,6 +50,20 @@ pub struct Registers {
 }
 
 impl Snapshot {
+    pub fn of_sample(record: &SampleRecord<'_>) -> Option<Self> {
+        let values = record.user_regs.as_ref()?;
+        let (copy, used_bytes) = record.user_stack?;
+        Some(Self {
+            program_counter: values.get(REGISTERS.program_counter)?,
+            registers: Registers {
+                stack_pointer: values.get(REGISTERS.stack_pointer)?,
+                frame_pointer: values.get(REGISTERS.frame_pointer)?,
+                link: REGISTERS.link.and_then(|number| values.get(number)).unwrap_or(0),
+            },
+            stack: copy.as_slice().get(..usize::try_from(used_bytes).ok()?)?.to_vec(),
+        })
+    }
+
     pub fn of_blocked_thread(memory: Option<&File>, call: &BlockedCall) -> Self {
         let mut stack = vec![0; STACK_BYTES];
         let length = memory.and_then(|memory| memory.read_at(&mut stack, call.stack_pointer).ok());

@@ -2,11 +2,13 @@
 //!
 //! It lists the files in `rules/`, parses the ASL ones (which would be most of a small diagnosis),
 //! turns the table of platforms into ASL, and gives Rust a constant for each declared name.
+//! It also compiles the library in `shim/`.
 
 #[path = "../src/lang/cpu_range.rs"]
 mod cpu_range;
 mod names;
 mod platforms;
+mod shim;
 #[path = "../src/lang/snake_case.rs"]
 mod snake_case;
 #[path = "../src/lang/parse/tokens.rs"]
@@ -40,6 +42,7 @@ const FIRST_PATHS: [&str; 11] = [
 fn main() -> ExitCode {
     println!("cargo::rerun-if-changed=rules");
     println!("cargo::rerun-if-changed=grammar");
+    println!("cargo::rerun-if-changed=shim");
     declare_live_alias();
     if let Err(error) = build() {
         eprintln!("{error}");
@@ -51,15 +54,20 @@ fn main() -> ExitCode {
 /// `cfg(live)` holds where xio can measure: with the feature `live`, on Linux.
 fn declare_live_alias() {
     println!("cargo::rustc-check-cfg=cfg(live)");
-    let is_linux = env::var("CARGO_CFG_TARGET_OS").is_ok_and(|target_os| target_os == "linux");
-    if is_linux && cfg!(feature = "live") {
+    if is_live() {
         println!("cargo::rustc-cfg=live");
     }
+}
+
+fn is_live() -> bool {
+    let is_linux = env::var("CARGO_CFG_TARGET_OS").is_ok_and(|target_os| target_os == "linux");
+    is_linux && cfg!(feature = "live")
 }
 
 fn build() -> Result<(), Box<dyn Error>> {
     let folder = env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?;
     let mut output = Output { folder: folder.into(), ..Output::default() };
+    shim::compile(&output.folder, is_live())?;
     let mut paths = files_under(Path::new("rules"))?;
     paths.sort_by_key(|path| (rank(path), path.clone()));
     for path in &paths {

@@ -137,3 +137,13 @@ const TUNING_MIN_GAIN = 1.05;
 /// A program may speed up by less than this factor by itself. So `xio tune` takes back a change
 /// with a smaller gain, and keeps it only if the gain shows against a second baseline too.
 const TUNING_CLEAR_GAIN = 1.5;
+
+/// `xio prove` confirms a fix if its whole interval is this gain or more. It looks at the interval
+/// after each pair of runs, so a bound of 1 would confirm too much by chance.
+const PROOF_LEAST_GAIN = 1.05;
+/// A fix gains nothing that matters if its whole interval is below this.
+const PROOF_NO_GAIN_BELOW = 1.15;
+/// A confirmed fix is timed until the share of time that it saves is known to within this.
+const PROOF_PRECISION = 8%;
+/// A fix has not taken effect if its finding keeps this much of its severity.
+const PROOF_UNMENDED = 2 / 3;

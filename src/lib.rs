@@ -60,7 +60,7 @@ pub use pipeline::{
     BuiltIns, Error, Gate, Inputs, Judgement, Level, Rules, RulesBuilder, Waiver, diagnose,
 };
 pub use report::{
-    Colour, Detail, Evidence, Finding, GateCheck, GateStatus, GateVerdict, Interval, IoFigures,
+    Colour, Detail, Evidence, ExperimentResult, ExperimentVerdict, Finding, Proof, GateCheck, GateStatus, GateVerdict, Interval, IoFigures,
     JobResult, Limit, NotChecked, Novelty, Passed, Report, Site, Subject, Sweep, Value,
 };
 

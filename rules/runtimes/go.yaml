@@ -23,6 +23,7 @@ runtimes:
         function:
           [syscall.openat, syscall.Close, "syscall.*stat*", syscall.Seek, syscall.Getdents,
            "syscall.Get*id", syscall.fcntl]
+      - { counts: go_runtime_time, function: "runtime.*", depth: 16 }
     waiting:
       - { activity: housekeeping, function: [runtime.sysmon, runtime.usleep] }
       - { counts: task_wait_time, call: futex, function: "runtime.find?unnable" }

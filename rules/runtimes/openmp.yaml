@@ -11,6 +11,7 @@ runtimes:
         function: &locks ["gomp_critical*", "omp_set_lock*", "kmpc_critical*"]
       - { activity: barrier_call, function: &barriers ["gomp_barrier*", "kmpc_barrier*"] }
       - { activity: barrier_call, library: *libraries, depth: 1 }
+      - { counts: openmp_time, library: *libraries, depth: 16 }
     waiting:
       - { activity: lock_wait, call: futex, function: *locks }
       - { activity: barrier_wait, call: futex, function: *barriers }

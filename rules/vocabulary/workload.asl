@@ -97,6 +97,9 @@ entity Workload {
   counter kernel_entry_time: s;
   /// CPU time in TLS handshakes.
   counter handshake_time: s;
+  /// On a CPU under Go's runtime, and in or under an OpenMP runtime.
+  counter go_runtime_time: s;
+  counter openmp_time: s;
 
   /// The parts of the run's own length in which its progress waited for a reply, and for a timer.
   counter reply_wait_time: s;

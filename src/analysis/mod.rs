@@ -10,7 +10,7 @@ pub mod gate;
 pub mod io_table;
 pub mod jobs;
 mod measure;
-mod results;
+pub mod results;
 
 pub use measure::{Measure, TIME_TAKEN};
 

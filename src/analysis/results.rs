@@ -214,3 +214,19 @@ fn drop_repeated_totals(sides: &mut [Vec<Benchmark>; 2]) {
         });
     }
 }
+
+/// The first result that the runs' jobs and transfers have, and the geometric mean of their speeds.
+#[cfg(live)]
+pub fn own_speed<'p>(runs: impl Iterator<Item = Evaluator<'p>>) -> Option<(MetricName, f64)> {
+    let mut results = Vec::new();
+    for run in runs {
+        for &entity in run.all(kind::JOB).iter().chain(run.all(kind::TRANSFER)) {
+            results.extend(MEASURES.into_iter().find_map(|measure| {
+                let value = run.quantity(entity, measure.metric)?.value;
+                (value > 0.0).then(|| (measure.metric, measure.speed(value).ln()))
+            }));
+        }
+    }
+    let mean = results.iter().map(|(_, logarithm)| logarithm).sum::<f64>() / results.len() as f64;
+    Some((results.first()?.0, mean.exp()))
+}

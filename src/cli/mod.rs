@@ -15,6 +15,8 @@ mod options;
 mod outputs;
 mod predict;
 mod prometheus;
+#[cfg(live)]
+mod prove;
 mod record;
 mod redact;
 mod rules;
@@ -57,6 +59,9 @@ that could not be judged; 3 the measured command failed or was interrupted.";
 enum Command {
     /// Rank the bottlenecks of a command, of saved files, or of this machine
     Diagnose(Box<diagnose::Arguments>),
+    /// Try the fix for each of a command's findings, and report the gain that was measured
+    #[cfg(live)]
+    Prove(Box<prove::Arguments>),
     /// Save a recording, to diagnose later or elsewhere
     Record(record::Arguments),
     /// Follow a running program's findings as they open and close
@@ -120,6 +125,8 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Result<Status, Error> {
     match command {
         Command::Diagnose(arguments) => diagnose::run(&arguments),
+        #[cfg(live)]
+        Command::Prove(arguments) => prove::run(&arguments),
         Command::Record(arguments) => record::run(&arguments),
         #[cfg(live)]
         Command::Watch(arguments) => watch::run(&arguments),

@@ -147,7 +147,6 @@ fn tune_running_program(
         journal_folder: &arguments.journal_folder()?,
         // The command's output must not get in among the JSON lines.
         command_output: (arguments.format == Listing::Json).then_some(&stderr),
-        rerun_output: &stderr,
     };
     // Tuning that is under way is seen through, even if its steps cannot be printed.
     let outcome = tune::tune(setup, |step| {

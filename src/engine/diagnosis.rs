@@ -126,6 +126,8 @@ pub struct Finding {
     /// For a finding that holds in a part of the run, the reading that shows it best.
     pub trend: Option<Trend>,
     pub sites: Vec<Site>,
+    /// The experiments that could test it.
+    pub suggestions: Vec<super::Suggestion>,
     /// `None` without a baseline.
     pub change: Option<Change>,
     /// In a fleet, the hosts that have it.

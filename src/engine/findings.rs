@@ -1,6 +1,6 @@
 //! What each rule ends as on one run: a finding, a pass, or not checked.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::binding::Binding;
@@ -9,6 +9,7 @@ use super::diagnosis::{
     Diagnosis, Evidence, Finding, NotChecked, Prose, Shown, Site, Sizing, Subject,
 };
 use super::eval::{Evaluator, TooCostly, Variables};
+use super::experiments::suggestions;
 use super::outcome::{Detection, Outcome, counted_share, level};
 use super::sites::sites;
 use super::timeline::{FindingWithSpans, Timeline};
@@ -43,6 +44,13 @@ pub fn diagnose_run(
         }
     }
     diagnosis.findings = found.iter().map(|one| to_finding(one, run_index, &found)).collect();
+    let mut by_rule = HashMap::new();
+    for finding in &mut diagnosis.findings {
+        let of_rule = by_rule.entry(finding.rule.clone());
+        finding
+            .suggestions
+            .clone_from(of_rule.or_insert_with_key(|rule| suggestions(evaluator, rule)));
+    }
     diagnosis.limits = whole.limits.fullest();
     diagnosis.summaries = summaries(evaluator, run_index);
     diagnosis.phases.clone_from(&timeline.spans);
@@ -150,6 +158,7 @@ fn to_finding<'t, 'p>(
         start_up: found.start_up,
         trend,
         sites: sites_of(found),
+        suggestions: Vec::new(),
         change: None,
         hosts: Vec::new(),
     }

@@ -12,6 +12,7 @@ mod catalogue;
 mod checks;
 mod diagnosis;
 mod eval;
+mod experiments;
 mod explain;
 mod findings;
 mod given;
@@ -39,6 +40,7 @@ pub use diagnosis::{
     Sizing, Subject,
 };
 pub use eval::{Evaluator, MAX_STEPS, MISSING_BASELINE, Overrides, TooCostly, policy};
+pub use experiments::Suggestion;
 pub use explain::{Answer, Depth, Explanation, Step, answers, explanations};
 pub use margin::margins;
 pub use metrics::{MetricRow, metrics};

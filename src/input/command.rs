@@ -41,7 +41,8 @@ impl CommandResults {
     }
 }
 
-fn read_job_file(path: &Path) -> Option<String> {
+/// The text of a file that may be one of fio's job files.
+pub fn read_job_file(path: &Path) -> Option<String> {
     let metadata = fs::metadata(path).ok()?;
     if !metadata.is_file() || metadata.len() > MAX_JOB_FILE_BYTES {
         return None;

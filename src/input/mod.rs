@@ -18,7 +18,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use clean::plain_text;
-pub use command::CommandResults;
+pub use command::{CommandResults, read_job_file};
 pub use compression::unpacked;
 pub use pieces::decoded;
 pub use sources::{Progress, Sources};

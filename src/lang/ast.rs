@@ -34,6 +34,7 @@ pub enum Item {
     Property(Declaration),
     Limit(Declaration),
     Technique(Declaration),
+    Experiment(Declaration),
     Test(Test),
     /// Only YAML can write one.
     Runtime {

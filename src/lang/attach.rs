@@ -17,7 +17,11 @@ pub fn attach(
 ) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     for (_, item) in items {
-        let (Item::Property(rule) | Item::Limit(rule) | Item::Technique(rule)) = item else {
+        let (Item::Property(rule)
+        | Item::Limit(rule)
+        | Item::Technique(rule)
+        | Item::Experiment(rule)) = item
+        else {
             continue;
         };
         let advice = Syntax::Advice { rule: rule.name.text.clone() };

@@ -11,6 +11,7 @@ mod check;
 mod clause_keys;
 pub mod counters;
 mod cpu_range;
+mod experiment;
 pub mod figures;
 mod parse;
 mod program;
@@ -26,6 +27,7 @@ pub use ast::{Given, Name, Operator, Verdict};
 pub use attach::ReadTemplate;
 pub use builtin::{Tests, parsed_table};
 pub use check::template::{MAX_FIELD_WIDTH, widest_field};
+pub use experiment::{Experiment, Fix};
 pub use parse::yaml::{Content, Yaml, unknown_key};
 pub use program::{
     Aspect, Builtin, Case, Expr, Level, Limit, Op, Over, Program, Property, Reduction, Setting,

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::ast::{Given, Operator, TestFiles, Verdict};
+use super::experiment::Experiment;
 use super::rating::{Drive, Rating, built_in_ratings};
 use super::reader::DeclaredReader;
 use super::runtime::{Runtime, built_in_runtimes};
@@ -28,6 +29,7 @@ pub struct Program {
     pub replaced: Vec<String>,
     pub limits: Vec<Limit>,
     pub techniques: Vec<Technique>,
+    pub experiments: Vec<Experiment>,
     pub user_runtimes: Vec<Arc<Runtime>>,
     pub user_ratings: Vec<Arc<Rating>>,
     pub user_readers: Vec<Arc<DeclaredReader>>,

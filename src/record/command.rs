@@ -72,6 +72,11 @@ impl<'e> Running<'e> {
         self.handle(Event::Interrupt);
     }
 
+    pub fn kill(&mut self) {
+        // It fails only if the command is already gone.
+        let _ = kill_process(Pid::from_child(&self.child), Signal::KILL);
+    }
+
     /// After one interrupt the command may still print its results. A second gives up on it.
     pub fn is_over(&self) -> bool {
         self.interrupts > 1 || self.has_exited()

@@ -37,6 +37,7 @@ mod workload;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 use rustix::time::{ClockId, clock_gettime};
@@ -47,11 +48,10 @@ use crate::linux::sys::inherited;
 use crate::linux::sysfs::Sysfs;
 use crate::model::{EntityKey, kind, metric};
 pub use caches::Grain;
-pub use command::Running;
+pub use command::{Ended, Running};
 pub use counters::load_tables;
 pub use doctor::examine;
 pub use events::{Event, Events};
-pub use launch::launch;
 pub use launcher::Place;
 pub use monitor::{Monitor, Tick};
 use output::Output;
@@ -167,6 +167,20 @@ pub fn record(
     facts.flag(&run, metric::PROGRESS_UNREAD, outcome.unread_progress.is_some().then_some(true));
     recorder.finish(results.as_deref())?;
     Ok(outcome)
+}
+
+/// Records a command whose streams the caller connects, and leaves its results to the caller too.
+pub fn record_command(
+    plan: &Plan,
+    events: &Events,
+    mut file: impl Write,
+    words: &[OsString],
+    connect: impl FnOnce(&mut Command) -> io::Result<()>,
+) -> Result<Ended, RecordError> {
+    let mut recorder = Recorder::start(plan, Sink::new(&mut file)?)?;
+    let ended = recorder.follow_command(plan, events, Running::spawn(words, events, connect)?)?;
+    recorder.finish(None)?;
+    Ok(ended)
 }
 
 /// The CPU time that xio has taken.

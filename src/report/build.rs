@@ -7,10 +7,10 @@ use super::json::{
 };
 use super::prose::Renderer;
 use super::words::{counted, display, printable, spaced};
-use super::{IoFigures, JobResult, RenderError, Subject, Sweep, notes};
+use super::{IoFigures, JobResult, Offer, RenderError, Subject, Sweep, notes};
 use crate::analysis::Analysis;
 use crate::analysis::gate::{FindingStatus, Verdict};
-use crate::engine::{self, Change, Diagnosis, LimitReading, Prose, Sizing};
+use crate::engine::{self, Change, Diagnosis, LimitReading, Prose, Sizing, Suggestion};
 use crate::model::{Flaw, Quantity, Span, Unit, kind};
 
 /// The source of a figure that no input holds, because the rule worked it out.
@@ -48,6 +48,7 @@ impl Report {
             not_checked,
             limits: builder.limits()?,
             hosts: *hosts,
+            proof: None,
             figures: figures.clone(),
             phases: intervals(&diagnosis.phases),
         })
@@ -122,8 +123,24 @@ impl Builder<'_> {
             hosts: finding.hosts.clone(),
             waived: None,
             fails_gate: false,
+            has_experiment: !finding.suggestions.is_empty(),
+            offers: finding
+                .suggestions
+                .iter()
+                .map(|one| self.offer(one))
+                .collect::<Result<_, _>>()?,
             trend: finding.trend.clone(),
             r#where: finding.sites.iter().map(site).collect(),
+        })
+    }
+
+    fn offer(&self, suggestion: &Suggestion) -> Result<Offer, RenderError> {
+        Ok(Offer {
+            experiment: suggestion.experiment.clone(),
+            fix: suggestion.fix,
+            value: suggestion.value,
+            title: self.render_or(suggestion.title.as_ref(), &spaced(&suggestion.experiment))?,
+            apply: self.render_or(suggestion.apply.as_ref(), "")?,
         })
     }
 

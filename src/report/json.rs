@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 use super::gate::GateVerdict;
 use super::io_table::IoFigures;
 use super::jobs::{JobResult, Sweep};
+use super::proof::{Offer, Proof};
 use super::subject::Subject;
 use crate::analysis::figures::Figures;
 use crate::engine::{Shown, Trend};
@@ -54,6 +55,9 @@ pub struct Report {
     pub unused_waivers: Vec<String>,
     /// How the measured command failed, if it did.
     pub command_failure: Option<String>,
+    /// What `xio prove` measured. In the JSON, its fields stand beside the others.
+    #[serde(flatten)]
+    pub proof: Option<Proof>,
     #[serde(skip)]
     pub(super) figures: Figures,
     /// The lines of the summary that are about a job.
@@ -118,6 +122,11 @@ pub struct Finding {
     pub waived: Option<String>,
     /// It is one of the findings that fail the gate.
     pub fails_gate: bool,
+    /// `xio prove` has an experiment for it.
+    pub has_experiment: bool,
+    #[serde(skip)]
+    #[cfg_attr(not(live), expect(dead_code, reason = "only a build that measures can try them"))]
+    pub(crate) offers: Vec<Offer>,
     #[serde(skip)]
     pub(crate) trend: Option<Trend>,
 }

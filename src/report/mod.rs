@@ -20,6 +20,7 @@ mod metrics_csv;
 pub mod notes;
 mod ownership;
 pub mod pages;
+mod proof;
 mod prose;
 mod sandbox;
 mod sarif;
@@ -41,6 +42,8 @@ pub use json::{
 pub use junit::{Outcome, TestCase, junit};
 pub use metrics::{Samples, metrics_json, metrics_text};
 pub use metrics_csv::metrics_csv;
+pub(crate) use proof::Offer;
+pub use proof::{ExperimentResult, ExperimentVerdict, Proof};
 pub use prose::Renderer;
 pub use subject::Subject;
 pub use words::printable;

@@ -35,6 +35,7 @@ static REPORT_LINE: LazyLock<Regex> = LazyLock::new(|| {
         r"^How close .* is to its limits:$",
         r"^(?:No findings|Nothing could be checked|\d+ checks? passed\.)",
         r"^(?:Not checked|Also not checked)",
+        r"^(?:Experiments, |No finding has an experiment)",
         r"^(?:The waiver |Gate \w+)",
         // Only version 0.1 writes these.
         r"^(?:[█░]|Limits:|Nor were)",

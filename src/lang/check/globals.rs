@@ -47,6 +47,7 @@ pub struct Globals<'a> {
     pub functions: Namespace<'a, ast::Function>,
     pub limits: Namespace<'a, Declaration>,
     techniques: Namespace<'a, Declaration>,
+    experiments: Namespace<'a, Declaration>,
     /// One id may be declared once for each kind of subject, so there is a namespace for each.
     properties_by_subject: HashMap<&'a str, Namespace<'a, Declaration>>,
 }
@@ -68,7 +69,7 @@ impl<'a> Globals<'a> {
         subjects
     }
 
-    /// Whether a user declares a property, a limit or a technique with this one's id.
+    /// Whether a user declares a property, limit, technique or experiment with this one's id.
     pub fn user_replaces(&self, item: &Item) -> bool {
         match item {
             Item::Property(property) => {
@@ -77,6 +78,7 @@ impl<'a> Globals<'a> {
             }
             Item::Limit(limit) => self.limits.user_declares(&limit.name.text),
             Item::Technique(technique) => self.techniques.user_declares(&technique.name.text),
+            Item::Experiment(experiment) => self.experiments.user_declares(&experiment.name.text),
             _ => false,
         }
     }
@@ -124,6 +126,7 @@ impl<'a> Checker<'a> {
             Item::Property(property) => rule(globals.properties_like(property), property),
             Item::Limit(limit) => rule(&mut globals.limits, limit),
             Item::Technique(technique) => rule(&mut globals.techniques, technique),
+            Item::Experiment(experiment) => rule(&mut globals.experiments, experiment),
             _ => return,
         };
         if let Some(first) = first {

@@ -8,6 +8,7 @@ mod aggregate;
 mod call;
 mod clauses;
 mod cycles;
+mod experiment;
 mod expr;
 mod globals;
 mod meta;
@@ -97,7 +98,11 @@ impl<'a> Checker<'a> {
         if built_ins == BuiltIns::VocabularyOnly {
             return matches!(
                 item,
-                Item::Property(_) | Item::Limit(_) | Item::Technique(_) | Item::Test(_)
+                Item::Property(_)
+                    | Item::Limit(_)
+                    | Item::Technique(_)
+                    | Item::Experiment(_)
+                    | Item::Test(_)
             );
         }
         let is_replaced = self.globals.user_replaces(item);
@@ -132,6 +137,10 @@ impl<'a> Checker<'a> {
             Item::Technique(declaration) => {
                 let technique = self.technique(origin, declaration)?;
                 self.program.techniques.push(technique);
+            }
+            Item::Experiment(declaration) => {
+                let experiment = self.experiment(origin, declaration)?;
+                self.program.experiments.push(experiment);
             }
             Item::Rating(rating) => self.program.user_ratings.push(rating.clone()),
             Item::Reader(reader) => self.reader(reader),

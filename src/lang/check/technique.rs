@@ -30,7 +30,7 @@ impl Checker<'_> {
         };
         let action = self.action(&written.value)?;
         let on = self.acted_on(action, written, &scope)?;
-        let value = self.action_value(action, &clauses)?;
+        let value = self.action_value(action.name(), action.takes(), &clauses)?;
         self.warn_of_unused_lets(declared, &scope);
         Ok(Technique {
             id: declared.name.text.clone(),
@@ -64,14 +64,19 @@ impl Checker<'_> {
         Ok(entities)
     }
 
-    fn action_value(&mut self, action: Action, clauses: &Clauses<'_>) -> Checked<Option<Expr>> {
-        let wanted = match action.takes() {
+    pub(super) fn action_value(
+        &mut self,
+        action: &str,
+        takes: Takes,
+        clauses: &Clauses<'_>,
+    ) -> Checked<Option<Expr>> {
+        let wanted = match takes {
             Takes::Size => Type::Number(Unit::BYTES),
             Takes::Number => Type::PLAIN,
             Takes::Entity(kind) => Type::Entity(self.built_in_kind(kind)?),
             Takes::Nothing => {
                 let Some(value) = clauses.value("value") else { return Ok(None) };
-                let message = format!("`{}` takes no value", action.name());
+                let message = format!("`{action}` takes no value");
                 return self.fail(Diagnostic::new(value.place, message));
             }
         };

@@ -16,6 +16,7 @@ pub fn item(node: Node<'_>) -> Parsed<Item> {
         Rule::events => events(parts),
         Rule::test => test::test(parts).map(Item::Test),
         Rule::limit => declaration(parts, doc, node.place()).map(Item::Limit),
+        Rule::experiment => declaration(parts, doc, node.place()).map(Item::Experiment),
         Rule::technique => declaration(parts, doc, node.place()).map(Item::Technique),
         _ => declaration(parts, doc, node.place()).map(Item::Property),
     }

@@ -93,8 +93,8 @@ fn declaration_places(file: usize, text: &str) -> Vec<Place> {
 }
 
 fn begins_declaration(line: &str) -> bool {
-    const KEYWORDS: [&str; 7] =
-        ["property", "limit", "technique", "const", "function", "entity", "events"];
+    const KEYWORDS: [&str; 8] =
+        ["property", "limit", "technique", "experiment", "const", "function", "entity", "events"];
     let Some((first_word, _)) = line.split_once(' ') else { return false };
     KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(first_word))
 }

@@ -4,6 +4,7 @@ pub mod ethtool;
 pub mod inherited;
 pub mod nvme;
 pub mod perf;
+pub mod placing;
 pub mod sockets;
 pub mod tracepoint;
 pub mod tuning;

@@ -50,8 +50,6 @@ pub struct Setup<'s> {
     pub journal_folder: &'s Path,
     /// The streams of the request's command go here. Without it, they are xio's own.
     pub command_output: Option<&'s File>,
-    /// The streams of that command go here when it is run again to be timed.
-    pub rerun_output: &'s File,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -94,7 +92,7 @@ fn planned_steps(rules: &Rules, data: &Data, consent: &Consent) -> Result<Vec<St
 
 /// Tunes the request's program, and waits for it if xio started it. `tell` hears of each step.
 pub fn tune(setup: Setup<'_>, mut tell: impl FnMut(Step)) -> Result<Outcome, Error> {
-    let Setup { request, consent, rerun_output, .. } = setup;
+    let Setup { request, consent, .. } = setup;
     let mut has_steps = false;
     let mut tell = |step| {
         has_steps = true;
@@ -117,7 +115,7 @@ pub fn tune(setup: Setup<'_>, mut tell: impl FnMut(Step)) -> Result<Outcome, Err
     if let Some(rerun) = rerun
         && !command_failed
     {
-        tell(rerun.run(&request.command, consent, &events, rerun_output)?);
+        tell(rerun.run(request, consent, &events)?);
     }
     if !has_steps && ending != Some(Ending::TooShort) {
         ending = Some(Ending::NothingToTry);

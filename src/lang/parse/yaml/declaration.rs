@@ -26,6 +26,10 @@ impl Reader<'_> {
         self.declaration(entry).map(Item::Technique)
     }
 
+    pub(super) fn experiment(&mut self, entry: &Yaml) -> Parsed<Item> {
+        self.declaration(entry).map(Item::Experiment)
+    }
+
     fn declaration(&mut self, entry: &Yaml) -> Parsed<Declaration> {
         let name = self.name(entry)?;
         let in_brackets = self.list_fragment("(", entry.required("for")?)?.asl("\n)");

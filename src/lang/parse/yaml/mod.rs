@@ -19,10 +19,11 @@ use crate::lang::source::{Diagnostic, Place};
 use crate::lang::{rating, runtime};
 use fragment::Fragment;
 
-const SECTIONS: [&str; 11] = [
+const SECTIONS: [&str; 12] = [
     "properties",
     "limits",
     "techniques",
+    "experiments",
     "constants",
     "functions",
     "entities",
@@ -57,6 +58,7 @@ impl<'s> Reader<'s> {
             match key.text.as_str() {
                 "properties" => self.add_list(section, Self::property),
                 "limits" => self.add_list(section, Self::limit),
+                "experiments" => self.add_list(section, Self::experiment),
                 "techniques" => self.add_list(section, Self::technique),
                 "entities" => self.add_list(section, Self::entity),
                 "readers" => self.add_list(section, Self::declared_reader),

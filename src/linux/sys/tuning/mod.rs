@@ -23,7 +23,7 @@ pub use socket_options::{SocketOption, set_socket_option, socket_option};
 use crate::linux::procfs::Procfs;
 
 /// The most NUMA nodes that Linux can be built for.
-const MAX_NODES: usize = 1024;
+pub(super) const MAX_NODES: usize = 1024;
 type NodeMask = [u64; MAX_NODES / u64::BITS as usize];
 
 /// A setting's value. Tuning journals store it.
@@ -105,7 +105,7 @@ pub fn migrate_pages(pid: u32, from: impl Iterator<Item = u32>, to: u32) -> io::
     if status < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
-fn node_mask(nodes: impl IntoIterator<Item = u32>) -> io::Result<NodeMask> {
+pub(super) fn node_mask(nodes: impl IntoIterator<Item = u32>) -> io::Result<NodeMask> {
     let mut mask = NodeMask::default();
     for node in nodes {
         let word = mask.get_mut((node / u64::BITS) as usize).ok_or(ErrorKind::InvalidInput)?;

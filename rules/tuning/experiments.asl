@@ -105,8 +105,7 @@ experiment use_huge_pages (Workload workload) {
 const TRIAL_GOGC = 400;
 /// Java's heap is made this many times what the program had in memory.
 const HEAP_GROWTH = 4;
-/// Its default is this share of the machine's memory, and no trial takes more than twice that.
-const DEFAULT_HEAP_SHARE = 25%;
+const LEAST_HEAP = 1 GiB;
 /// Node's pool has this many threads unless it is told otherwise.
 const DEFAULT_NODE_POOL = 4;
 
@@ -154,8 +153,7 @@ experiment collect_less_often (Workload workload) {
 experiment larger_java_heap (Workload workload) {
   proves: garbage_collection;
   let resident = max_known(process.resident_memory where process in Process) ?? 0 B;
-      by_default = DEFAULT_HEAP_SHARE * host.memory;
-      heap = clamp(HEAP_GROWTH * resident, by_default, 2 * by_default);
+      heap = max(HEAP_GROWTH * resident, LEAST_HEAP);
   in
   condition: exists thread in Thread such that thread.name == "VM Thread";
   action: java_heap;

@@ -12,6 +12,7 @@ mod dating;
 mod lab;
 mod pages;
 mod peers;
+mod proving;
 mod running;
 mod self_test;
 mod storage;

@@ -32,7 +32,7 @@ compare() {
     fixed=$((fixed + $(microseconds_of "$3")))
   done
   proved=$(prove --runs 10 -- sh -c "$2" |
-    jq -r '[100 - 100 / (.total_gain // 1) | round, (.experiments[0] | .action, .verdict)] | @tsv')
+    jq -r '[(100 - 100 / (.total_gain // 1) | round), (.experiments[0] | .action, .verdict)] | @tsv')
   printf '%-30s real %3d%%  proved %s\n' "$1" $((100 - 100 * fixed / faulty)) "$proved"
 }
 

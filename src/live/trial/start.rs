@@ -133,7 +133,12 @@ impl Start {
             }
             Fix::NumaInterleave => self.memory = Some(MemoryPolicy::Interleave(machine.nodes())),
             Fix::HugePages => self.append("GLIBC_TUNABLES", ":", "glibc.malloc.hugetlb=1"),
-            Fix::JavaHeap => self.append(JAVA_OPTIONS, " ", format!("-Xmx{}m", value >> 20)),
+            Fix::JavaHeap => {
+                let system = rustix::system::sysinfo();
+                let half_of_memory = u128::from(system.totalram) * u128::from(system.mem_unit) / 2;
+                let mebibytes = half_of_memory.min(value.into()) >> 20;
+                self.append(JAVA_OPTIONS, " ", format!("-Xmx{mebibytes}m"));
+            }
             Fix::MakeJobs => self.append("MAKEFLAGS", " ", format!("-j{value}")),
             Fix::FioDepth | Fix::FioJobs | Fix::FioEngine | Fix::FioDirect => {
                 let mut invocation = Invocation::of(&self.words)?;

@@ -60,8 +60,9 @@ pub use pipeline::{
     BuiltIns, Error, Gate, Inputs, Judgement, Level, Rules, RulesBuilder, Waiver, diagnose,
 };
 pub use report::{
-    Colour, Detail, Evidence, ExperimentResult, ExperimentVerdict, Finding, Proof, GateCheck, GateStatus, GateVerdict, Interval, IoFigures,
-    JobResult, Limit, NotChecked, Novelty, Passed, Report, Site, Subject, Sweep, Value,
+    Colour, Detail, Evidence, ExperimentResult, ExperimentVerdict, Finding, GateCheck, GateStatus,
+    GateVerdict, Interval, IoFigures, JobResult, Limit, NotChecked, Novelty, Passed, Proof, Report,
+    Site, Subject, Sweep, Value,
 };
 
 /// The `xio` program. It is here only for `main.rs`, and is not part of the library's interface.

@@ -30,10 +30,27 @@ property line_rate_bound (Transfer transfer) {
   let load = transfer.one_way ?? transfer.bandwidth;
       ratio used = load / transfer.best_goodput;
       line_rate_is_wrong = surely(load > BEYOND_LINE_RATE * transfer.line_rate);
+      likely_line = nearest_line_rate(load / transfer.efficiency);
   in
-  condition: if line_rate_is_wrong then unknown else used >= LINE_FULL;
-  confidence: 1;
-  severity: min(used, 1);
+  // Chance seldom puts a rate just at what headers leave of a speed that links have.
+  evidence standard_rate {
+    when: not known(transfer.line_rate) and known(transfer.one_way) and transfer.protocol != "udp"
+      and surely(fills_some_line(load / transfer.efficiency));
+    condition: true;
+    confidence: 0.6;
+    severity: 1;
+    level: low;
+    title: "The network link is full, if it is of {{ likely_line | bits }}";
+    advice: """
+      It carries {{ load | bits }}, which is all that headers leave of that rate.
+      Try: if the port is faster, give its rate as --set line_rate=100Gb/s.
+    """;
+  }
+  evidence line {
+    condition: if line_rate_is_wrong then unknown else used >= LINE_FULL;
+    confidence: 1;
+    severity: min(used, 1);
+  }
   lifts: line_rate;
   explains: cpu_bound on Workload, slow_peer on Dependency;
   silences: tcp_retransmits on Connection, tcp_retransmits on transfer,

@@ -28,7 +28,8 @@ property nic_drops (Nic nic) {
       // Drivers differ in whether the kernel's own count takes in full rings.
       count_dropped = larger_known(sum_of_known(nic.rx_missed, nic.rx_port_drops), nic.rx_dropped);
       ratio lost_ever = count_dropped / (count_dropped + nic.rx_packets);
-      is_counted_by_card = surely(count_dropped > nic.rx_dropped) or not known(nic.rx_dropped);
+      is_counted_by_card =
+        surely(sum_of_known(nic.rx_missed, nic.rx_port_drops) >= DROPPED * nic.rx_packets);
   in
   condition: drops >= STRAY_DROPS and (lost >= DROPPED ?? drops >= MANY_DROPS);
   confidence: 0.9;

@@ -12,9 +12,13 @@ property pfc_backpressure (Nic nic) {
 
   // The direction with more pauses is judged.
   let ratio paused = larger_known(nic.rx_paused, nic.tx_paused);
-      ratio paused_at_most = larger_known(nic.most_rx_paused, nic.most_tx_paused);
-      paused_by_peer = surely(
-        if known(paused) then nic.rx_paused >= paused else nic.most_rx_paused >= paused_at_most);
+      // Snapshots without times are taken to have been made around the benchmark.
+      frames = larger_known(nic.rx_pauses, nic.tx_pauses);
+      ratio paused_at_most = larger_known(nic.most_rx_paused, nic.most_tx_paused)
+        ?? paused_at_most(frames / max_known(transfer.duration where transfer in nic.transfers),
+          nic.line_rate);
+      paused_by_peer =
+        surely(if known(paused) then nic.rx_paused >= paused else nic.rx_pauses >= frames);
   in
   evidence timers {
     when: known(paused);

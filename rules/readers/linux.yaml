@@ -58,7 +58,7 @@ readers:
     role: snapshot
     detect: '^RX packets[ :][0-9]|^RX errors [0-9]+ +dropped'
     entity: nic:nic
-    totals: [rx_packets, tx_packets, rx_bytes, tx_bytes, rx_errors, tx_errors, rx_dropped, rx_missed, crc_errors]
+    totals: [rx_packets, tx_packets, rx_bytes, tx_bytes, rx_errors, tx_errors, rx_dropped, rx_port_drops, crc_errors]
     patterns:
       - { match: '^(?<_name>\S+): +flags=\S+ +mtu (?<mtu>\d+)', entity: 'nic:{_name}' }
       - { match: '^(?<_name>\S+) +Link encap', entity: 'nic:{_name}' }
@@ -67,7 +67,7 @@ readers:
       - match: '^TX packets[ :](?<tx_packets>\d+)'
       - match: '^RX (?:packets \d+ +)?bytes[ :](?<rx_bytes>\d+)'
       - match: 'TX (?:packets \d+ +)?bytes[ :](?<tx_bytes>\d+)'
-      - match: '^RX .*errors[ :](?<rx_errors>\d+) +dropped[ :](?<rx_dropped>\d+) +overruns[ :](?<rx_missed>\d+) +frame[ :](?<crc_errors>\d+)'
+      - match: '^RX .*errors[ :](?<rx_errors>\d+) +dropped[ :](?<rx_dropped>\d+) +overruns[ :](?<rx_port_drops>\d+) +frame[ :](?<crc_errors>\d+)'
       - match: '^TX .*errors[ :](?<tx_errors>\d+)'
 
   - name: ip -s link

@@ -57,7 +57,14 @@ entity Transfer {
   /// The sender's mean window for a stream.
   fact congestion_window: B;
   /// The share of one CPU that the busier end used.
-  gauge cpu_busy: ratio;
+  gauge cpu_busy: ratio = max(sender_cpu, receiver_cpu);
+  gauge sender_cpu: ratio;
+  gauge receiver_cpu: ratio;
+  fact min_rtt: s;
+  /// The standard deviation of its intervals' rates over their mean, without the first.
+  fact rate_variation: ratio;
+  /// The rate of the best size, where several were tried.
+  fact best_bandwidth: B/s;
 
   /// Goodput in one direction. A collective's bus bandwidth does not give it.
   derived one_way: B/s =

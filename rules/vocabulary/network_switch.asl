@@ -2,6 +2,11 @@
 
 /// A port of a switch, or a row of its table of buffer profiles.
 entity SwitchPort {
+  /// The port at the other end of its cable. One end may name the other.
+  one peer: SwitchPort inverse many named_by;
+
+  /// The name of its switch, where the ports of several are given.
+  fact switch: text;
   fact speed: B/s;
   /// The default is SONiC's.
   fact mtu: B = 9100 B;
@@ -28,6 +33,11 @@ entity SwitchPort {
   counter tx_pauses: count;
   /// Packets dropped on arrival, in the priorities that SONiC keeps lossless.
   counter lossless_drops: count;
+  /// What it sent in those priorities.
+  counter lossless_bytes: B = sum_known(queue.bytes where queue in queues);
+  /// Pauses come often enough to cover all the time, and next to nothing gets out.
+  derived is_stopped: bool = most_paused(self, rate(rx_pauses)) >= STOPPED
+    and possibly(rate(lossless_bytes) < NO_TRAFFIC * (speed ?? ASSUMED_LINE_RATE));
   derived needed_headroom: B = pfc_headroom(speed, cable_length, mtu);
 }
 

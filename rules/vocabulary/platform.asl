@@ -211,7 +211,8 @@ entity Host {
   /// The inputs describe the machine, and measure no run on it.
   derived is_inventory: bool = not known(cpu_idle) and not known(disk_iops)
     and count(Job) + count(Transfer) + count(Workload) + count(Process) + count(Cores)
-      + count(CpuProfile) + count(Member) + count(Rank) + count(Flow) + count(CacheGroup) == 0
+      + count(CpuProfile) + count(Member) + count(Rank) + count(Flow) + count(CacheGroup)
+      + count(Capture) == 0
     and not known(dram_bandwidth ?? run.bandwidth ?? run.memory_bandwidth)
     and not surely(exists nic in Nic such that nic.is_busy)
     and not known(max_known(disk.lifetime_media_errors where disk in Disk));

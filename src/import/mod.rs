@@ -51,6 +51,7 @@ mod numactl;
 mod numastat;
 mod nvme;
 mod otf2;
+pub mod packets;
 mod pci;
 mod pcm;
 mod perf;

@@ -7,7 +7,7 @@ use super::InputError;
 use super::archive::{self, Archive, Packing};
 use super::clean::{Wrapping, start_of};
 use super::pieces::{MAX_INPUT_BYTES, Pieces, append_within_limit, check_room_to_hold, too_large};
-use crate::import::{Format, Formats, Lines, ParseError, Runs};
+use crate::import::{Format, Formats, Lines, ParseError, Runs, packets};
 use crate::model::{Flaw, Note, Observations, ReadingNote, Role, mask_secrets};
 use crate::store::{self, Recording};
 
@@ -84,7 +84,7 @@ pub fn known_formats(formats: &Formats) -> String {
     let mut names: Vec<&str> = formats.all().map(|format| format.name).collect();
     names.dedup();
     format!(
-        "xio reads its own recordings, {}, perf.data, and saved /proc and /sys trees. For another \
+        "xio reads its own recordings, {}, perf.data, pcap, and saved /proc and /sys trees. For another \
          format, declare a reader in a rule file",
         names.join(", ")
     )
@@ -142,6 +142,9 @@ fn read_pieces(
         read_recording(&mut pieces, size)
     } else if pieces.peek().starts_with(PERF_MAGIC) {
         read_perf_data(&mut pieces, size).map(|runs| Content::of_one_tool(name, runs))
+    } else if packets::is_capture(pieces.peek()) {
+        packets::read(name, &mut || pieces.next_block())
+            .map(|runs| Content::of_one_tool(name, runs))
     } else {
         pieces = pieces.into_text();
         read_text(name, &mut pieces, size, formats)

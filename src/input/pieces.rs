@@ -91,6 +91,20 @@ impl<'r> Pieces<'r> {
         }
     }
 
+    /// The next bytes of a file that has no lines. It is empty at the end.
+    pub fn next_block(&mut self) -> Result<Vec<u8>, ParseError> {
+        let mut block = Vec::with_capacity(BUFFER_BYTES);
+        match self.reader.by_ref().take(BUFFER_BYTES as u64).read_to_end(&mut block) {
+            Ok(_) => {}
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => self.is_cut = true,
+            Err(error) => return Err(damaged(&error)),
+        }
+        self.given_bytes += block.len() as u64;
+        (self.report_progress)(self.stored_bytes.get());
+        self.check_limits()?;
+        Ok(block)
+    }
+
     /// Whole lines. It is empty at the end.
     pub fn next_bytes(&mut self) -> Result<Vec<u8>, ParseError> {
         let mut piece = Vec::new();

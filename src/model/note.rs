@@ -229,6 +229,9 @@ pub enum Flaw {
     LastLineCut {
         source: String,
     },
+    LastPacketCut {
+        source: String,
+    },
     LastReportCut {
         source: String,
     },

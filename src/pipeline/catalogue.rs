@@ -29,8 +29,7 @@ struct Rule<'p> {
 impl<'p> Rule<'p> {
     /// A rule has one declaration for each kind of subject.
     fn new(program: &'p Program, declarations: &[&'p Property]) -> Self {
-        let documented = declarations.iter().find(|property| !property.doc.is_empty());
-        let first = *documented.unwrap_or(&declarations[0]);
+        let first = declarations[0];
         let subject = |property: &&Property| program.vocabulary.kind(property.signature.subject);
         let needs = engine::needs_of(program, first);
         let mut constants = engine::constants_of(program, declarations);

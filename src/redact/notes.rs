@@ -146,6 +146,7 @@ impl<'n> Fields<'n> {
             Flaw::CommandOutputUnusable { reason } => self.reasons.push(reason),
             Flaw::CompressedDataCut { source }
             | Flaw::LastLineCut { source }
+            | Flaw::LastPacketCut { source }
             | Flaw::LastReportCut { source }
             | Flaw::NoBenchmarkResults { source, .. } => self.sources.push(source),
             Flaw::Unreadable { source, reason } => {

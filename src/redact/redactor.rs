@@ -98,6 +98,7 @@ impl Redactor {
         let is_private = match kind.as_str() {
             _ if origin == Origin::User => !is_one_word(key, "_-"),
             kind::CONNECTION | kind::CGROUP => true,
+            kind::TCP_FLOW | kind::TCP_SERVICE | kind::ROCE_FLOW | kind::PAUSED_PRIORITY => true,
             // A timer's job goes by the command that it timed.
             kind::JOB => key.contains(' '),
             // Its id may end in an address or a socket's path.

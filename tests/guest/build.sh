@@ -3,7 +3,7 @@
 set -euo pipefail
 . "$(dirname "$0")/packages.sh"
 unpack qemu -t bookworm-backports qemu-system-x86
-unpack root -o "Dir::State::status=$PWD/apt/status" busybox-static kmod fio numactl nvme-cli iproute2 perftest ibverbs-providers
+unpack root -o "Dir::State::status=$PWD/apt/status" busybox-static kmod fio numactl nvme-cli iproute2 perftest tcpdump ibverbs-providers
 image=$(apt-cache "${private[@]}" pkgnames linux-image-6.12 | grep -E 'deb12-amd64-unsigned$' | sort -V | tail -n 1)
 version=${image#linux-image-} && version=${version%-unsigned}
 apt-get "${private[@]}" download "$image" && dpkg -x linux-image-*.deb kernel

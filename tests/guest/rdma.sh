@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Plants RDMA faults on Soft-RoCE in a QEMU guest, and checks the first finding of each recording.
+# Plants RDMA faults on Soft-RoCE in a QEMU guest, and checks the first finding of each recording
+# and capture.
 # Usage, on Debian 12 as root: tests/guest/rdma.sh XIO FOLDER. The recordings are left in FOLDER/share.
 set -euo pipefail
 here=$(realpath "$(dirname "$0")") xio=$(realpath "$1")
@@ -8,6 +9,7 @@ mkdir -p "$2/share" && cd "$2"
 rm -f share/*.xio && cp "$xio" share/xio
 cat > share/job.sh <<'END'
 cd /share
+echo root:x:0:0::/:/bin/sh >/etc/passwd
 /sbin/modprobe -a crc32_generic rdma_rxe rdma_ucm veth sch_netem
 /bin/ip link set lo up && /bin/ip link add v0 type veth peer name v1
 # These rules send traffic between two local addresses over the pair.
@@ -22,11 +24,14 @@ done
 record() { # name, the server's device, command
   name=$1 server=$2 && shift 2
   "$@" -x 1 -F -d $server >/dev/null &
+  /usr/bin/tcpdump -Z root -i v0 -s 96 -B 16384 -w /tmp/$name.pcap udp port 4791 2>/dev/null & capture=$!
   sleep 3 && ./xio record -o $name.xio -- "$@" -x 1 -F -d rxe0 127.0.0.1
+  sleep 2 && kill $capture
   wait
+  cp /tmp/$name.pcap .
 }
 record rdma-clean rxe1 ib_write_bw -s 4096 -n 1000
-record rdma-few-receives rxe0 ib_send_bw -s 64 -n 500 -r 2 -t 64
+record rdma-few-receives rxe1 ib_send_bw -s 64 -n 500 -r 2 -t 64
 /sbin/tc qdisc add dev v0 root netem loss 5%
 record rdma-loss rxe1 ib_write_bw -s 4096 -n 200 -u 14
 END
@@ -37,11 +42,12 @@ LD_LIBRARY_PATH=qemu/usr/lib/x86_64-linux-gnu:qemu/lib/x86_64-linux-gnu timeout 
   -kernel kernel/boot/vmlinuz-* -initrd initrd.cpio -append 'console=ttyS0 quiet panic=-1 mitigations=off' </dev/null
 
 check() { # recording, the rule that must come first or none, a rule that must not be found
-  "$xio" diagnose "share/$1.xio" --format json | python3 -c "
+  for file in "share/$1.xio" "share/$1.pcap"; do "$xio" diagnose "$file" --format json | python3 -c "
 import json, sys
 rules = [finding['rule'] for finding in json.load(sys.stdin)['findings']]
 print('$1', rules)
 assert '$2' in ('none', *rules[:1]) and '$3' not in rules"
+  done
 }
 check rdma-few-receives rdma_rnr rdma_retransmits
 check rdma-loss rdma_retransmits rdma_rnr

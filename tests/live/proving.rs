@@ -17,7 +17,9 @@ fn verdicts(report: &Json) -> Vec<(&str, &str)> {
         experiment[field].as_str().unwrap()
     }
     let experiments = report.list("experiments").iter();
-    experiments.map(|experiment| (text(experiment, "action"), text(experiment, "verdict"))).collect()
+    experiments
+        .map(|experiment| (text(experiment, "action"), text(experiment, "verdict")))
+        .collect()
 }
 
 fn reason(report: &Json) -> &str {
@@ -66,7 +68,8 @@ fn a_trial_is_safe_by_default() {
     assert_eq!(flushes.0["command_runs"], 1);
 
     let writes = "dd if=/dev/zero of=out bs=1 count=200k status=none";
-    let logged = format!("sh -c 'echo ${{LD_PRELOAD:+changed}} >>log; setsid sleep 987 & {writes}'");
+    let logged =
+        format!("sh -c 'echo ${{LD_PRELOAD:+changed}} >>log; setsid sleep 987 & {writes}'");
     let report = prove(&lab, &format!("--runs 9 --prepare 'echo >>prepared' -- {logged}"));
     assert_eq!(verdicts(&report), [("buffer_io", "confirmed")]);
     let lines = |file: &str| fs::read_to_string(lab.path().join(file)).unwrap();
@@ -76,7 +79,8 @@ fn a_trial_is_safe_by_default() {
     assert_eq!(lines("log").lines().last(), Some(""));
     lab.shell("pgrep -fx 'sleep 987'").exits(1);
 
-    for (differs, words) in [("echo $LD_PRELOAD", "output"), ("test -z \"$LD_PRELOAD\"", "status")] {
+    for (differs, words) in [("echo $LD_PRELOAD", "output"), ("test -z \"$LD_PRELOAD\"", "status")]
+    {
         let report = prove(&lab, &format!("-- sh -c '{writes}; {differs}'"));
         assert_eq!(verdicts(&report), [("buffer_io", "failed")]);
         assert!(reason(&report).contains(words), "{}", reason(&report));
@@ -91,7 +95,10 @@ fn a_trial_is_safe_by_default() {
 #[test]
 fn an_interrupt_leaves_nothing_behind() {
     let folder = Folder::with(&[("temporary/keep", "")]);
-    let mut command = crate::support::command(folder.path(), "prove -- sh -c 'setsid sleep 986 & touch up; wait'");
+    let mut command = crate::support::command(
+        folder.path(),
+        "prove -- sh -c 'setsid sleep 986 & touch up; wait'",
+    );
     let mut xio = command.env("TMPDIR", folder.path().join("temporary")).spawn().unwrap();
     while !folder.path().join("up").exists() {
         std::thread::sleep(Duration::from_millis(20));
@@ -106,7 +113,8 @@ fn an_interrupt_leaves_nothing_behind() {
 fn fio_is_judged_by_its_own_result_and_never_writes_more() {
     let job = "[job]\nfilename=data\nsize=32M\nrw=randwrite\ndirect=1\nioengine=libaio\n\
                iodepth=1\ntime_based\nruntime=400ms\n";
-    let rule = "experiment jobs (Job job) { proves: queue_depth_too_low; action: fio_jobs; value: 2; }";
+    let rule =
+        "experiment jobs (Job job) { proves: queue_depth_too_low; action: fio_jobs; value: 2; }";
     let folder = Folder::with(&[("job.fio", job), ("jobs.asl", rule)]);
     let plan = folder.xio("prove --dry-run --rules jobs.asl -- fio job.fio").exits(0);
     plan.says("fio_depth").says("More jobs would write more");

@@ -29,6 +29,7 @@ mod misreads;
 mod monitors;
 mod network;
 mod outputs;
+mod packets;
 mod phases;
 mod programs;
 mod prometheus;

@@ -44,7 +44,7 @@ fn each_tools_own_figures_are_read() {
         ("redis-benchmark.csv", "job:SET", "latency_p99", 5.575e-3),
         ("wrk.txt", "job", "iops", 36516.86),
         ("wrk.txt", "job", "latency_p99", 4.47e-3),
-        ("wrk.txt", "job", "bandwidth", 5.19 * MIB),
+        ("wrk.txt", "job", "reply_bandwidth", 5.19 * MIB),
         ("ab.txt", "job", "iops", 6794.62),
         ("ab.txt", "job", "latency", 0.589e-3),
         ("db_bench.txt", "job:readrandom", "iops", 856017.0),

@@ -171,9 +171,7 @@ fn idle_and_broken_captures_raise_no_alarm() {
 
 #[test]
 fn cases_with_a_known_cause() {
-    let mut cases = rows("cases/open.tsv");
-    cases.retain(|row| ["storage", "hardware", "readers"].contains(&row[5].as_str()));
-    assert_eq!(cases.len(), 16);
+    let cases = rows("cases/open.tsv");
     for row in cases.iter().chain(&rows("cases/expected.tsv")) {
         let [case, arguments, first, present, quiet, ..] = &row[..] else { panic!("{row:?}") };
         let report =

@@ -31,6 +31,7 @@ pub fn read(text: &str) -> Runs {
 #[derive(Default)]
 struct Test<'text> {
     largest: Option<Row>,
+    bus_bandwidths: Vec<f64>,
     ranks: BTreeSet<&'text str>,
     hosts: BTreeSet<&'text str>,
     protocol: Option<&'static str>,
@@ -44,6 +45,7 @@ impl<'text> Test<'text> {
         let words: Vec<&str> =
             line.split_whitespace().skip_while(|word| word.ends_with(':')).collect();
         if let Some(row) = Row::parse(&words) {
+            self.bus_bandwidths.push(row.bus_bandwidth);
             if self.largest.as_ref().is_none_or(|largest| row.size >= largest.size) {
                 self.largest = Some(row);
             }
@@ -70,6 +72,10 @@ impl<'text> Test<'text> {
         observations.text(&transfer, metric::PROTOCOL, self.protocol);
         observations.number(&transfer, metric::MESSAGE_SIZE, row.size as f64);
         observations.number(&transfer, metric::BANDWIDTH, row.bus_bandwidth);
+        if self.bus_bandwidths.len() > 1 {
+            let best = self.bus_bandwidths.iter().copied().reduce(f64::max);
+            observations.number(&transfer, metric::BEST_BANDWIDTH, best);
+        }
         if !self.ranks.is_empty() {
             observations.number(&transfer, metric::RANKS, self.ranks.len() as f64);
         }

@@ -90,10 +90,10 @@ fn parse_functions(text: &str) -> Result<Vec<(PciAddress, Function)>, ParseError
         if let Some(words) = command_line::arguments(line, &["lspci"]) {
             selected =
                 words.iter().find_map(|word| PciAddress::parse(word.trim_start_matches("-s")));
-        } else if let Some(device) = devices.last_mut() {
-            if device.read_line(line.trim()).is_none() {
-                return Err(ParseError::damaged(line_number, "a speed and a width", line));
-            }
+        } else if let Some(device) = devices.last_mut()
+            && device.read_line(line.trim()).is_none()
+        {
+            return Err(ParseError::damaged(line_number, "a speed and a width", line));
         }
     }
     // A port above a narrower card looks downgraded too, so several links must say so themselves.

@@ -100,7 +100,7 @@ impl<E: OpenEvent> Counters<E> {
                 }
             }
         }
-        let mut by_unit: IndexMap<(u32, u32), Vec<(&Group, OpenGroup<E>)>> = IndexMap::new();
+        let mut by_unit: IndexMap<(u32, u32), Vec<_>> = IndexMap::new();
         for (group, open) in opened {
             if let Some(cpu) = group.cpu {
                 by_unit.entry((group.perf_type, cpu)).or_default().push((group, open));

@@ -36,6 +36,9 @@ pub fn sentence(flaw: &Flaw) -> String {
         Flaw::LastLineCut { source } => {
             format!("{source} ends in the middle of a line, which is left out.")
         }
+        Flaw::LastPacketCut { source } => {
+            format!("The last packet in {source} is cut short, so the capture may not be whole.")
+        }
         Flaw::LastReportCut { source } => {
             format!("The last report in {source} is cut short, so it is left out.")
         }

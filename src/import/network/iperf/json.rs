@@ -1,6 +1,6 @@
 //! The report of `iperf3 --json`.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Direction, TcpFigures, Test, UdpFigures, note_failure};
 use crate::import::json::items;
@@ -20,6 +20,24 @@ pub fn add_tests(observations: &mut Observations, reports: &[Value]) {
         observations.clock = report["start"]["timestamp"]["timesecs"].as_f64().map(Clock::utc);
         observations.lasted = report["end"]["sum_sent"]["seconds"].as_f64();
     }
+}
+
+/// `--json-stream` gives each part of a report on a line of its own.
+pub fn reports_of_events(events: Vec<Value>) -> Vec<Value> {
+    let mut reports = Vec::new();
+    for mut event in events {
+        let data = event["data"].take();
+        let part = event["event"].as_str().unwrap_or_default();
+        if part == "start" || reports.is_empty() {
+            reports.push(json!({ "intervals": [] }));
+        }
+        let Some(report) = reports.last_mut() else { continue };
+        match report["intervals"].as_array_mut() {
+            Some(intervals) if part == "interval" => intervals.push(data),
+            _ => report[part] = data,
+        }
+    }
+    reports
 }
 
 /// One direction's sums over all streams.
@@ -59,9 +77,16 @@ fn parse_test(report: &Value, direction: Direction) -> Test {
     let streams = options["num_streams"].as_f64().unwrap_or(1.0);
     let bits_a_stream = positive(&start["target_bitrate"]).or(positive(&options["target_bitrate"]));
     let local_host = &connection["local_host"];
+    let is_reverse = options["reverse"] == 1 || direction == Direction::Opposite;
+    let is_received_here = is_reverse == start["connecting_to"].is_object();
+    let cpu_share = |is_here| {
+        let end = if is_here { "host_total" } else { "remote_total" };
+        Some(report["end"]["cpu_utilization_percent"][end].as_f64()? / 100.0)
+    };
+    let sum = if direction == Direction::Main { "sum" } else { "sum_bidir_reverse" };
     Test {
         is_udp: options["protocol"] == "UDP",
-        is_reverse: options["reverse"] == 1 || direction == Direction::Opposite,
+        is_reverse,
         is_from_client: start["connecting_to"].is_object(),
         is_loopback: local_host.is_string() && *local_host == connection["remote_host"],
         streams,
@@ -71,7 +96,11 @@ fn parse_test(report: &Value, direction: Direction) -> Test {
         duration: positive(&sums.sent["seconds"]).or(positive(&sums.received["seconds"])),
         sent_bandwidth: bytes_a_second(sums.sent),
         received_bandwidth: sums.received_bandwidth(),
-        cpu_busy: busier_cpu_share(&report["end"]["cpu_utilization_percent"]),
+        sender_cpu: cpu_share(!is_received_here),
+        receiver_cpu: cpu_share(is_received_here),
+        interval_rates: items(&report["intervals"])
+            .filter_map(|interval| bytes_a_second(&interval[sum]))
+            .collect(),
         tcp: tcp_figures(report, &sums),
         udp: UdpFigures {
             packets: sums.udp["packets"].as_f64(),
@@ -89,15 +118,10 @@ fn tcp_figures(report: &Value, sums: &Sums<'_>) -> TcpFigures {
         retransmits: sums.sent["retransmits"].as_f64(),
         segment_size: positive(&start["tcp_mss"]).or(positive(&start["tcp_mss_default"])),
         round_trip_time: mean_of(senders(), "mean_rtt").map(|microseconds| microseconds * 1e-6),
+        least_round_trip: mean_of(senders(), "min_rtt").map(|microseconds| microseconds * 1e-6),
         peer_window: mean_of(senders(), "max_snd_wnd"),
         congestion_window: mean_of(samples, "snd_cwnd"),
     }
-}
-
-fn busier_cpu_share(percentages: &Value) -> Option<f64> {
-    let local = percentages["host_total"].as_f64()?;
-    let remote = percentages["remote_total"].as_f64()?;
-    Some(local.max(remote) / 100.0)
 }
 
 fn bytes_a_second(sum: &Value) -> Option<f64> {

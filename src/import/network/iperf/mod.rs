@@ -3,13 +3,15 @@
 mod json;
 mod text;
 
+use crate::import::Runs;
 use crate::import::json::documents;
-use crate::import::{ParseError, Runs};
 use crate::model::{Flaw, Observations, kind, metric};
 
 const TOOL: &str = "iperf3";
 /// Every report in JSON has this key, even that of a test that could not connect.
 const JSON_MARK: &str = "\"intervals\"";
+/// Each line of `--json-stream` has this key.
+const EVENT_MARK: &str = "\"event\":";
 
 pub fn detect(text: &str) -> bool {
     text.contains("\"test_start\"")
@@ -18,10 +20,12 @@ pub fn detect(text: &str) -> bool {
 }
 
 pub fn read(output: &str) -> Runs {
-    let reports = documents(output, JSON_MARK)?;
-    if output.contains("{\"event\":") {
-        return Err(ParseError::new("this is iperf3's --json-stream", "run it with --json"));
-    }
+    let events = documents(output, EVENT_MARK)?;
+    let reports = if events.is_empty() {
+        documents(output, JSON_MARK)?
+    } else {
+        json::reports_of_events(events)
+    };
     let mut observations = Observations::new(TOOL);
     if reports.is_empty() {
         text::add_tests(&mut observations, output);
@@ -56,8 +60,11 @@ struct Test {
     duration: Option<f64>,
     sent_bandwidth: Option<f64>,
     received_bandwidth: Option<f64>,
-    /// The share of a CPU that the busier end used.
-    cpu_busy: Option<f64>,
+    /// The shares of a CPU that the two ends used.
+    sender_cpu: Option<f64>,
+    receiver_cpu: Option<f64>,
+    /// The rate of all streams together in each interval.
+    interval_rates: Vec<f64>,
     tcp: TcpFigures,
     udp: UdpFigures,
 }
@@ -67,6 +74,7 @@ struct TcpFigures {
     retransmits: Option<f64>,
     segment_size: Option<f64>,
     round_trip_time: Option<f64>,
+    least_round_trip: Option<f64>,
     peer_window: Option<f64>,
     congestion_window: Option<f64>,
 }
@@ -79,6 +87,14 @@ struct UdpFigures {
 }
 
 impl Test {
+    /// The first interval fills the buffers, and the last may be brief, so both are left out.
+    fn rate_variation(&self) -> Option<f64> {
+        let [_, rates @ .., _] = &self.interval_rates[..] else { return None };
+        let mean = super::mean(rates).filter(|&mean| mean > 0.0 && rates.len() >= 2)?;
+        let squares: Vec<f64> = rates.iter().map(|rate| (rate - mean).powi(2)).collect();
+        Some(super::mean(&squares)?.sqrt() / mean)
+    }
+
     /// Adds nothing for a test that ended before it had a bandwidth.
     fn add_to(&self, observations: &mut Observations) {
         if self.sent_bandwidth.is_none() && self.received_bandwidth.is_none() {
@@ -101,7 +117,10 @@ impl Test {
             (metric::REQUESTED_BANDWIDTH, self.requested_bandwidth),
             (metric::REQUESTED_WINDOW, self.requested_window),
             (metric::MESSAGE_SIZE, self.message_size),
-            (metric::CPU_BUSY, self.cpu_busy),
+            (metric::SENDER_CPU, self.sender_cpu),
+            (metric::RECEIVER_CPU, self.receiver_cpu),
+            (metric::RATE_VARIATION, self.rate_variation()),
+            (metric::MIN_RTT, self.tcp.least_round_trip),
             (metric::RETRANSMITS, self.tcp.retransmits),
             (metric::SEGMENT_SIZE, self.tcp.segment_size),
             (metric::RTT, self.tcp.round_trip_time),

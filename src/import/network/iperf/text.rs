@@ -82,6 +82,8 @@ struct TestReader {
     is_in_summary: bool,
     /// The congestion window of each stream in each interval.
     windows: Vec<f64>,
+    /// The interval of the last row.
+    span: String,
 }
 
 impl TestReader {
@@ -106,8 +108,22 @@ impl TestReader {
                 self.test.is_loopback = local_address == remote_address;
             }
             ["-", "-", "-", ..] => self.is_in_summary = true,
+            ["CPU", "Utilization:", ..] => {
+                for [end, percentage] in words.windows(2).flat_map(<[&str; 2]>::try_from) {
+                    let share =
+                        decimal(percentage.trim_end_matches('%')).map(|percent| percent / 100.0);
+                    match end.split_once('/') {
+                        Some((_, "sender")) => self.test.sender_cpu = share,
+                        Some((_, "receiver")) => self.test.receiver_cpu = share,
+                        _ => {}
+                    }
+                }
+            }
             [span, "sec", _amount, _amount_unit, rate, rate_unit, ref rest @ ..] => {
                 self.is_in_summary |= rest.contains(&"sender") || rest.contains(&"receiver");
+                if !rest.contains(&"sender") && !rest.contains(&"receiver") {
+                    self.read_interval(span, parse_bandwidth(rate, rate_unit));
+                }
                 if self.is_in_summary {
                     self.read_summary_row(span, parse_bandwidth(rate, rate_unit), rest);
                 } else if let [_retransmits, window, unit] = rest
@@ -118,6 +134,15 @@ impl TestReader {
             }
             _ => {}
         }
+    }
+
+    /// The row of the sum comes last in its interval, and so replaces those of single streams.
+    fn read_interval(&mut self, span: &str, bandwidth: Option<f64>) {
+        if self.span == span {
+            self.test.interval_rates.pop();
+        }
+        span.clone_into(&mut self.span);
+        self.test.interval_rates.extend(bandwidth);
     }
 
     /// A later row replaces an earlier one's figures. So the receiver's replace the sender's, and

@@ -85,8 +85,7 @@ impl Reader {
         } else if line.trim_end().ends_with(" Test") {
             self.settings.insert("test".into(), words.join("_"));
         } else if let Some(options) = arguments(line, &PROGRAMS) {
-            let is_rate_limited = options.iter().any(|option| option.starts_with("--rate_limit"));
-            self.settings.insert("rate_limited".into(), is_rate_limited.to_string());
+            self.read_options(&options);
         } else if let Some((side, address)) = line.split_once("address:") {
             // The line is like `local address: LID 0x01 QPN 0x0107 ...`.
             let lid = address.split_whitespace().nth(1).unwrap_or_default();
@@ -95,6 +94,20 @@ impl Reader {
             self.read_fields(line);
         }
         Some(())
+    }
+
+    /// An excerpt may have the command line, and lack the heading that says the same.
+    fn read_options(&mut self, options: &[String]) {
+        let has = |names: &[&str]| {
+            options.iter().any(|option| names.iter().any(|name| option.starts_with(name)))
+        };
+        self.settings.insert("rate_limited".into(), has(&["--rate_limit"]).to_string());
+        self.settings.insert("both_ways".into(), has(&["-b", "--bidirectional"]).to_string());
+        let line = options.join(" ");
+        let after_flag = ["-D", "--duration"].iter().find_map(|flag| line.split_once(flag));
+        let seconds =
+            after_flag.and_then(|(_, rest)| rest.split([' ', '=']).find(|word| !word.is_empty()));
+        self.settings.insert("seconds".into(), seconds.unwrap_or_default().into());
     }
 
     fn read_header(&mut self, line: &str) {

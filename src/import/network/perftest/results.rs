@@ -136,12 +136,15 @@ impl Test {
         observations.text(transfer, metric::PROTOCOL, "rdma");
         observations.text(transfer, metric::OPERATION, self.operation());
         observations.text(transfer, metric::LINK_LAYER, link_layer);
-        observations.flag(transfer, metric::BOTH_WAYS, self.title().contains("bidirectional"));
+        let goes_both_ways =
+            self.title().contains("bidirectional") || self.setting("both_ways") == Some("true");
+        observations.flag(transfer, metric::BOTH_WAYS, goes_both_ways);
         observations.flag(transfer, metric::RECEIVES, self.operation() == Some("read"));
         observations.flag(transfer, metric::PACED, self.setting("rate_limited") == Some("true"));
         observations.flag(transfer, metric::IS_LOOPBACK, is_loopback);
 
         let number = |key| self.setting(key).and_then(plain);
+        observations.number(transfer, metric::DURATION, number("seconds"));
         observations.number(transfer, metric::STREAMS, number("number_of_qps"));
         observations.number(transfer, metric::DEPTH, number("tx_depth"));
         observations.number(transfer, metric::MTU, number("mtu"));

@@ -11,7 +11,14 @@ use crate::model::number::plain;
 use crate::model::{EntityKey, Observations, kind, metric};
 
 /// `config_db.json` is recognised by any of these tables.
-const JSON_MARKS: [&str; 3] = ["\"BUFFER_PROFILE\"", "\"CABLE_LENGTH\"", "\"PORT_QOS_MAP\""];
+const JSON_MARKS: [&str; 6] = [
+    "\"BUFFER_PROFILE\"",
+    "\"CABLE_LENGTH\"",
+    "\"PORT_QOS_MAP\"",
+    "\"BUFFER_PG\"",
+    "\"BUFFER_POOL\"",
+    "\"WRED_PROFILE\"",
+];
 const LOOKUP_HEADER: [&str; 6] = ["#", "speed", "cable", "size", "xon", "xoff"];
 const LINES_SEARCHED: usize = 20;
 
@@ -26,6 +33,9 @@ pub fn read(text: &str) -> Runs {
         for config in json::documents(text, mark)? {
             for name in port_names(&config) {
                 Port { config: &config, name }.add_to(&mut observations);
+            }
+            if observations.is_empty() {
+                add_profiles(&mut observations, &config);
             }
         }
     }
@@ -51,8 +61,41 @@ fn add_lookup_row(observations: &mut Observations, line: &str) {
     observations.number(&port, metric::HEADROOM, plain(xoff));
 }
 
+/// An extract may name no port. Each lossless profile then stands for the ports that would use it.
+fn add_profiles(observations: &mut Observations, config: &Value) {
+    let lossless =
+        fields(&config["BUFFER_PROFILE"]).filter(|(_, profile)| profile.get("xoff").is_some());
+    for (name, profile) in lossless {
+        let port = EntityKey::new(kind::SWITCH_PORT, name);
+        Port { config, name }.add_buffers(observations, &port, profile);
+        if let ["pg", "lossless", speed, cable, ..] = name.split('_').collect::<Vec<_>>()[..] {
+            observations.number(
+                &port,
+                metric::SPEED,
+                plain(speed).map(|megabits| megabits * MEGABIT),
+            );
+            observations.number(&port, metric::CABLE_LENGTH, metres(cable));
+        }
+        if let [(_, marking)] = fields(&config["WRED_PROFILE"]).collect::<Vec<_>>()[..] {
+            observations.flag(&port, metric::MARKS_ECN, marks_ecn(marking));
+            observations.number(
+                &port,
+                metric::ECN_THRESHOLD,
+                number(&marking["green_min_threshold"]),
+            );
+        }
+    }
+}
+
+fn marks_ecn(profile: &Value) -> bool {
+    profile["ecn"].as_str().is_some_and(|ecn| ecn != "ecn_none")
+}
+
 fn port_names(config: &Value) -> BTreeSet<&str> {
-    fields(&config["PORT"]).chain(cables(config)).map(|(name, _)| name).collect()
+    let entries =
+        ["PORT", "BUFFER_PG", "PORT_QOS_MAP"].into_iter().flat_map(|table| fields(&config[table]));
+    let lists = entries.chain(cables(config)).filter_map(|(key, _)| key.split('|').next());
+    lists.flat_map(|list| list.split(',')).filter(|&name| name != "global").collect()
 }
 
 /// Each port's name, with the length of its cable.
@@ -73,12 +116,11 @@ impl<'config> Port<'config> {
         observations.number(&port, metric::SPEED, speed);
         observations.number(&port, metric::MTU, number(&self.settings()["mtu"]));
         observations.number(&port, metric::CABLE_LENGTH, self.cable().and_then(metres));
-        self.add_buffers(observations, &port);
+        self.add_buffers(observations, &port, self.lossless_profile().unwrap_or(&Value::Null));
         self.add_ecn_marking(observations, &port);
     }
 
-    fn add_buffers(&self, observations: &mut Observations, port: &EntityKey) {
-        let profile = self.lossless_profile().unwrap_or(&Value::Null);
+    fn add_buffers(&self, observations: &mut Observations, port: &EntityKey, profile: &Value) {
         let default_pool = &self.config["BUFFER_POOL"]["ingress_lossless_pool"];
         let pool = self.follow("BUFFER_POOL", &profile["pool"]).unwrap_or(default_pool);
         observations.number(port, metric::HEADROOM, number(&profile["xoff"]));
@@ -91,13 +133,14 @@ impl<'config> Port<'config> {
 
     fn add_ecn_marking(&self, observations: &mut Observations, port: &EntityKey) {
         let queues = self.lossless_queues();
-        if queues.is_empty() {
+        // An extract without the table says nothing of marking.
+        if queues.is_empty() || self.config.get("WRED_PROFILE").is_none() {
             return;
         }
         let marking_profiles: Vec<&Value> = queues
             .iter()
             .filter_map(|queue| self.follow("WRED_PROFILE", &queue["wred_profile"]))
-            .filter(|profile| profile["ecn"].as_str().is_some_and(|ecn| ecn != "ecn_none"))
+            .filter(|profile| marks_ecn(profile))
             .collect();
         let thresholds =
             marking_profiles.iter().filter_map(|profile| number(&profile["green_min_threshold"]));

@@ -119,7 +119,8 @@ property cpu_bound (Process process) {
   tags: limits, fallback;
 
   let busy = rate(process.cpu_time); in
-  condition: busy >= CORE_FULL and not surely(holds(cpu_bound, host) and host.cpu_work >= CORE_FULL);
+  condition: busy >= CORE_FULL
+    and not surely(holds(cpu_bound, host) and host.cpu_work >= CORE_FULL);
   confidence: 0.6;
   severity: min(busy, 1);
   title: """

@@ -32,16 +32,13 @@ property below_line_rate (Transfer transfer) {
     Nothing is lost, so the path is not dropping packets.
     {% endif %}
     {% if is_tcp %}
-    Try: tell the causes that are left apart.
-    A window or one CPU: more streams (-P 4) are faster, and -V shows each end's CPU.
-    One host: the other direction (-R) is faster. Look at its power saving (ASPM, EEE), its PCIe
-    link and its pause frames.
-    A slower hop or a shaper: neither helps, and UDP at the line rate (-u -b) loses the excess.
+    Try: more streams (-P 4), which help if it is a window or one CPU. Then the other direction
+    (-R), which helps if it is one host's power saving (ASPM, EEE), PCIe link or pause frames. If
+    neither helps, the path has a slower hop or a shaper. If -b set this rate, save the command line
+    too.
     {% else %}
-    Try: tell the causes that are left apart.
-    The card's slot: lspci -vv shows a narrow link, or ACS on a switch above it.
-    Too little in flight: more queue pairs or larger messages are faster.
-    Pauses or loss: two snapshots of ethtool -S and rdma statistic show them.
+    Try: more queue pairs or larger messages, which help if too little is in flight. Then look for a
+    narrow link or ACS in lspci -vv, and for pauses or loss in two snapshots of ethtool -S.
     {% endif %}
   """;
 

@@ -24,8 +24,8 @@ property core_bound (Transfer transfer) {
   advice: """
     It uses {{ transfer.cpu_busy }} of a CPU at {{ transfer.bandwidth | bits }}, so this measures
     that CPU, and not the network.
-    Try: more streams (-P 4 from iperf 3.16 on, or several processes), -Z to send without copying, or
-    a larger MTU.
+    Try: more streams (-P 4 from iperf 3.16 on, or several processes), -Z to send without copying,
+    or a larger MTU.
   """;
 
   test "a sender at 100%" {

@@ -195,7 +195,8 @@ property pfc_before_ecn (PausedPriority queue) {
 
   test "pauses and no marks, in a capture" {
     given queue.resumed_time = 0.3 s, queue.resumed_quanta = 1 G, queue.duration = 1 s;
-    given queue.renewed_time = 0, queue.renewed_quanta = 0, RoceFlow.ecn_marks = 0, RoceFlow.cnps = 0;
+    given queue.renewed_time = 0, queue.renewed_quanta = 0;
+    given RoceFlow.ecn_marks = 0, RoceFlow.cnps = 0;
     expect holds;
   }
 }

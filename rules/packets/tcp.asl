@@ -133,8 +133,8 @@ property slow_peer (TcpService service) {
   condition: share >= 3 * NOTABLE and reply_time >= SLOW_REPLY;
   // A few long silences may as well be a long poll, or a server that speaks unasked.
   confidence:
-    if service.exchanges >= SEVERAL_EVENTS and possibly(service.typical_reply_time >= reply_time / 4)
-    then 0.9
+    if service.exchanges >= SEVERAL_EVENTS
+      and possibly(service.typical_reply_time >= reply_time / 4) then 0.9
     else if service.exchanges < SEVERAL_EVENTS and reply_time < LONGEST_REPLY then 0.3
     else 0.09;
   severity: share;

@@ -24,7 +24,8 @@ property cpu_bound (CpuProfile profile) {
   severity: share;
   where: computing, io_call, socket_call;
   title: """
-    The CPU time goes to computing{{ ", mostly in the kernel" if profile.kernel_share | number > 0.5 }}
+    The CPU time goes to computing
+    {{- ", mostly in the kernel" if profile.kernel_share | number > 0.5 }}
   """;
   advice: """
     Try: see whether the busiest functions need to do all that they do. To see its waits too:

@@ -95,7 +95,8 @@ entity TcpService {
   derived is_main: bool = possibly(packet_share >= MAIN_TRAFFIC);
 }
 
-/// The requests of one RoCEv2 queue pair, and the responses. Its id is `requester>responder/number`.
+/// The requests of one RoCEv2 queue pair, and the responses.
+/// Its id is `requester>responder/number`.
 entity RoceFlow {
   /// `send`, `write` or `read`, whichever has most packets.
   fact operation: text;

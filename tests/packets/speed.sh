@@ -1,5 +1,5 @@
 #!/bin/bash
-# Times xio and tshark's TCP analysis on 1 GB of full-size packets, with their peak memory.
+# Times xio and tshark's TCP analysis on about 1 GB of full-size packets, with their peak memory.
 # Run it as root: unshare -n tests/packets/speed.sh XIO
 set -eu
 xio=$(realpath "$1")

@@ -221,6 +221,7 @@ entity Host {
   derived listed_devices: count = count(PciDevice);
   derived listed_disks: count = count(Disk);
   derived listed_nics: count = count(Nic);
+  derived listed_switch_ports: count = count(port in SwitchPort with known(port.pool_size));
   derived best_memory_bandwidth: B/s = peak_read_bandwidth ?? stream_triad ?? local_bandwidth;
 
   summary: """
@@ -233,7 +234,8 @@ entity Host {
     {% set parts = [[cpu_model, ""], [sockets, "sockets"], [cpus, "CPUs"],
       [listed_nodes, "NUMA nodes"], [memory, "of memory"], [available_share, "of memory available"],
       [best_memory_bandwidth, "from memory"], [memory_latency, "to memory"],
-      [listed_devices, "PCI functions"], [listed_disks, "disks"], [listed_nics, "interfaces"]] %}
+      [listed_devices, "PCI functions"], [listed_disks, "disks"], [listed_nics, "interfaces"],
+      [listed_switch_ports, "switch ports"]] %}
     {% for value, noun in parts if value and value | string != "0" %}
     {{- "this machine: " if loop.first else ", " }}
     {{- (value ~ " " ~ (noun[:-1] if value | string == "1" else noun)) | trim }}

@@ -14,7 +14,7 @@ use super::{Status, print, tell, terminal};
 use crate::live::Request;
 use crate::live::prove::{self, Fix, Progress, Setup};
 use crate::pipeline::Error;
-use crate::report::{Detail, Format, Presentation, printable};
+use crate::report::{Detail, Format, Presentation, counted, printable};
 
 /// The formats that show experiments.
 const FORMATS: [Format; 4] = [Format::Text, Format::Json, Format::Markdown, Format::Html];
@@ -141,11 +141,8 @@ impl Arguments {
             _ if self.dry_run => return,
             Progress::Planned { experiments: 0, .. } => return,
             Progress::Planned { experiments, max_time } => {
-                let plural = if experiments == 1 { "" } else { "s" };
-                format!(
-                    "It has {experiments} experiment{plural} to try, in at most {} s.",
-                    max_time.as_secs()
-                )
+                let experiments = counted(experiments, "experiment");
+                format!("It has {experiments} to try, in at most {} s.", max_time.as_secs())
             }
             Progress::Timing { experiment, runs_done } => {
                 let so_far = experiment.gain.map(|gain| format!(" ({gain:.2}x so far)"));

@@ -46,6 +46,8 @@ pub(crate) use proof::Offer;
 pub use proof::{ExperimentResult, ExperimentVerdict, Proof};
 pub use prose::Renderer;
 pub use subject::Subject;
+#[cfg(all(live, feature = "cli"))]
+pub use words::counted;
 pub use words::printable;
 
 /// A rule's template has no name, so an error quotes this many characters of its start.

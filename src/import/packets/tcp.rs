@@ -160,11 +160,15 @@ impl Connections {
     fn forget_small_ones(&mut self) {
         self.open.sort_by_cached_key(|_, connection| std::cmp::Reverse(connection.bytes()));
         self.open.truncate(MAX_REPORTED_FLOWS + 1);
+        self.keep_busiest_services();
+    }
+
+    fn keep_busiest_services(&mut self) {
         self.services.sort_by(|_, one, _, other| other.data_packets.total_cmp(&one.data_packets));
         self.services.truncate(MAX_REPORTED_FLOWS);
     }
 
-    pub fn write(self, observations: &mut Observations) {
+    pub fn write(mut self, observations: &mut Observations) {
         let directions = self.open.iter().flat_map(|(ends, connection)| {
             [0, 1].map(|side| {
                 (ends[side], ends[1 - side], &connection.ends[side], &connection.ends[1 - side])
@@ -178,9 +182,8 @@ impl Connections {
                 observations,
             );
         }
-        let mut services: Vec<_> = self.services.iter().collect();
-        services.sort_by(|(_, one), (_, other)| other.data_packets.total_cmp(&one.data_packets));
-        for (address, service) in services.into_iter().take(MAX_REPORTED_FLOWS) {
+        self.keep_busiest_services();
+        for (address, service) in &self.services {
             let entity = EntityKey::new(kind::TCP_SERVICE, address);
             observations.number(
                 &entity,

@@ -246,9 +246,7 @@ impl Sender {
             _ if segment.window == 0 => Some(0),
             shift => shift.map(|shift| i64::from(segment.window) << shift),
         };
-        self.zero_windows += f64::from(
-            window == Some(0) && segment.window == 0 && !segment.is_syn && !segment.is_fin,
-        );
+        self.zero_windows += f64::from(segment.window == 0 && !segment.is_syn && !segment.is_fin);
         self.window = window;
         self.largest_window = self.largest_window.max(window.unwrap_or(0));
         self.delayed_ack = None;

@@ -20,7 +20,9 @@ pub fn detect(text: &str) -> bool {
 }
 
 pub fn read(output: &str) -> Runs {
-    let events = documents(output, EVENT_MARK)?;
+    // Looking for the documents parses all of them, which a plain report need not pay for twice.
+    let is_streamed = output.contains(EVENT_MARK);
+    let events = if is_streamed { documents(output, EVENT_MARK)? } else { Vec::new() };
     let reports = if events.is_empty() {
         documents(output, JSON_MARK)?
     } else {

@@ -120,12 +120,14 @@ impl TestReader {
                 }
             }
             [span, "sec", _amount, _amount_unit, rate, rate_unit, ref rest @ ..] => {
-                self.is_in_summary |= rest.contains(&"sender") || rest.contains(&"receiver");
-                if !rest.contains(&"sender") && !rest.contains(&"receiver") {
-                    self.read_interval(span, parse_bandwidth(rate, rate_unit));
+                let bandwidth = parse_bandwidth(rate, rate_unit);
+                if rest.contains(&"sender") || rest.contains(&"receiver") {
+                    self.is_in_summary = true;
+                } else {
+                    self.read_interval(span, bandwidth);
                 }
                 if self.is_in_summary {
-                    self.read_summary_row(span, parse_bandwidth(rate, rate_unit), rest);
+                    self.read_summary_row(span, bandwidth, rest);
                 } else if let [_retransmits, window, unit] = rest
                     && unit.ends_with("Bytes")
                 {

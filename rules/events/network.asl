@@ -29,6 +29,10 @@ events ethtool {
     "rx_crc_errors.nic", "port.rx_crc_errors";
   Nic.crc_errors = "rx_crc_errors";
   Nic.link_downs = "link_down_events_phy", "link_down_events";
+  // Newer ENA drivers give the sum of all causes.
+  Nic.resets = "total_resets";
+  Nic.resets = "tx_recover", "tx_timeout", "port.tx_timeout", "tx_timeout_count", "tx_timeouts",
+    "wd_expired";
 
   Nic.rx_pauses = "rx_prio*_pause", "rx_global_pause", "rx_pfc_ena_frames_pri*", "rx_pause_frames",
     "rx_priority_*_xoff.nic", "link_xoff_rx.nic", "port.rx_priority_*_xoff_rx",
@@ -89,6 +93,8 @@ events sonic {
   SwitchPort.tx_pauses = "Tx PFC*";
   // SONiC keeps priorities 3 and 4 lossless.
   SwitchPort.lossless_drops = "PG3", "PG4";
+  SwitchPort.lossy_rx_pauses = "Rx PFC0", "Rx PFC1", "Rx PFC2", "Rx PFC5", "Rx PFC6", "Rx PFC7";
+  SwitchPort.lossy_tx_pauses = "Tx PFC0", "Tx PFC1", "Tx PFC2", "Tx PFC5", "Tx PFC6", "Tx PFC7";
   SwitchQueue.packets = "Counter/pkts";
   SwitchQueue.bytes = "Counter/bytes";
   SwitchQueue.drops = "Drop/pkts";

@@ -31,6 +31,7 @@ events pcm_iio {
 events pcm_memory {
   Socket.dram_read_bandwidth = "Mem Read";
   Socket.dram_write_bandwidth = "Mem Write";
+  MemoryChannel.bandwidth = "channel_*/Read", "channel_*/Write" by unit;
 }
 
 events pcm_numa {

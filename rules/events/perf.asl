@@ -5,6 +5,7 @@
 // - Of several entries for one metric, the first that matches is used.
 // - An entry with a factor takes bare counts. One without takes values whose unit fits the metric:
 //   what perf printed in MiB or msec arrives in bytes and seconds.
+// - With `by unit`, each numbered unit of a socket, such as `uncore_imc_3`, is an entity.
 
 events perf {
   Cores.duration = "time elapsed";
@@ -27,6 +28,10 @@ events perf {
   Cores.instructions = "instructions:u", "instructions:k";
   Cores.instructions = "inst_retired.any";
   Cores.instructions = "inst_retired.any_p";
+  Cores.branches = "branches";
+  Cores.branches = "branch-instructions";
+  Cores.branch_misses = "branch-misses";
+  Cores.branch_miss_share = "branch miss share";
   Cores.l3_miss_stall_cycles = "cycle_activity.stalls_l3_miss";
   Cores.l3_miss_stall_cycles = "memory_activity.stalls_l3_miss";
   Cores.llc_loads = "llc-loads";
@@ -114,6 +119,9 @@ events perf {
   Socket.dram_bytes = 64 * "dram_channel_data_controller_*";
   Socket.dram_read_bytes = 64 * "*_processor_read_data_beats_cs*";
   Socket.dram_write_bytes = 64 * "*_processor_write_data_beats_cs*";
+  MemoryChannel.bytes = "uncore_imc_*/cas_count_read*", "uncore_imc_*/cas_count_write*" by unit;
+  MemoryChannel.bytes = 64 * "uncore_imc_*/cas_count_read*",
+    "uncore_imc_*/cas_count_write*" by unit;
 
   // Loads that missed L3, and how many of them waited in each cycle.
   Socket.miss_requests = "*unc_cha_tor_inserts.ia_miss_drd", "*unc_cha_tor_inserts.ia_miss_drd_opt";

@@ -6,6 +6,14 @@ const LOST_SLOTS = 30%;
 /// Utilization is Wrong); this is half of that, since many healthy programs are near one.
 const STALLED_IPC = 0.5;
 
+/// A mispredicted branch costs about this much on the cores of the last ten years (Fog, The
+/// Microarchitecture of Intel, AMD and VIA CPUs).
+const BRANCH_MISS_COST = 15 cycles;
+
+/// Without a count of cycles, mispredictions are reported from this share of the branches. `perf
+/// stat` marks it as "less good".
+const MISPREDICTED = 10%;
+
 /// The top-down verdict: the part of the pipeline that loses most of the cores' slots.
 property pipeline_stalls (Cores cores) {
   topic: "CPU";
@@ -13,7 +21,7 @@ property pipeline_stalls (Cores cores) {
   source: "Yasin, A Top-Down Method for Performance Analysis and Counters Architecture (2014).";
   how: "perf stat --topdown, or perf stat -M TopdownL2";
   applies: known(cores.frontend_bound ?? cores.backend_bound ?? cores.memory_bound
-    ?? cores.bad_speculation ?? cores.core_bound ?? cores.ipc);
+    ?? cores.bad_speculation ?? cores.core_bound ?? cores.ipc ?? cores.branch_miss_share);
 
   let ratio front_end = cores.frontend_bound ?? 0;
       ratio speculation = cores.bad_speculation ?? 0;
@@ -28,6 +36,8 @@ property pipeline_stalls (Cores cores) {
         else if surely(cores.l2_bound == slowest_level) then "the L2 cache"
         else if surely(cores.l1_bound == slowest_level) then "the L1 cache"
         else "stores";
+      ratio refilling = min(cores.branch_misses * BRANCH_MISS_COST / cores.cycles, 1);
+      mispredicts = refilling >= LOST_SLOTS ?? cores.branch_miss_share >= MISPREDICTED;
       // A pass needs the two large parts, since either may be the one that was not counted.
       is_whole = known(cores.frontend_bound) and known(cores.backend_bound);
   in
@@ -37,6 +47,18 @@ property pipeline_stalls (Cores cores) {
   severity: lost;
   explains: cpu_bound on Workload;
 
+  evidence branches {
+    when: lost == 0 and known(mispredicts) and (mispredicts or not known(cores.ipc));
+    condition: mispredicts and possibly(cores.working);
+    severity: refilling ?? HARMLESS_SEVERITY;
+    title: "The cores mispredict {{ cores.branch_miss_share or 'many' }} of their branches";
+    advice: """
+      {% if refilling %}Starting again after them takes about {{ refilling }} of the cycles.
+      {% endif %}
+      Try: sort the data, or make the hot branches into arithmetic. To find them:
+        perf record -e branch-misses COMMAND
+    """;
+  }
   evidence instructions {
     when: lost == 0 and known(cores.ipc);
     condition: cores.ipc < STALLED_IPC and possibly(cores.working);
@@ -97,5 +119,10 @@ property pipeline_stalls (Cores cores) {
     expect passes;
   }
   test "only cycles and instructions" { given cores.ipc = 0.2; expect holds and level == "low"; }
+  test "a branch on random data" {
+    given cores.cycles = 1e9 cycles, cores.branches = 200 M, cores.branch_misses = 40 M;
+    expect holds and evidence == "branches" and near(severity, 0.6, 0.1%);
+  }
+  test "few branches are missed" { given cores.branch_miss_share = 2%; expect passes; }
   test "only the front end" { given cores.frontend_bound = 10%; expect not checked; }
 }

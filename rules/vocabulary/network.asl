@@ -35,6 +35,8 @@ entity Nic {
   counter crc_errors: count;
   /// Times that the link went down.
   counter link_downs: count;
+  /// How often the driver found the card or a transmit queue hung, and reset it.
+  counter resets: count;
   /// Packets that the kernel dropped, which include frames that nothing wanted.
   counter rx_dropped: count;
   /// Packets dropped for want of a place in a receive ring.

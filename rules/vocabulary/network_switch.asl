@@ -31,6 +31,10 @@ entity SwitchPort {
   counter rx_pauses: count;
   /// Pause frames to the peer.
   counter tx_pauses: count;
+  /// Pause frames from the peer, in the priorities that SONiC by default does not keep lossless.
+  counter lossy_rx_pauses: count;
+  /// Pause frames to the peer in those priorities, which show that they were made lossless.
+  counter lossy_tx_pauses: count;
   /// Packets dropped on arrival, in the priorities that SONiC keeps lossless.
   counter lossless_drops: count;
   /// What it sent in those priorities.

@@ -127,6 +127,15 @@ function peak_left_by_writes(Socket socket) =
   1 - (1 - host.peak_mixed_bandwidth / host.peak_read_bandwidth)
     * min(2 * when_busy(socket.dram_write_bandwidth) / socket.busy_dram_bandwidth, 1);
 
+/// A channel of a socket's memory controllers, as `0:3`.
+entity MemoryChannel {
+  one socket: Socket inverse many channels;
+
+  /// Reads and writes together.
+  counter bytes: B;
+  gauge bandwidth: B/s = rate(bytes);
+}
+
 // The arithmetic of a UPI link, as Intel PCM has it.
 
 const UPI_SLOTS_PER_LINE = 9;

@@ -154,6 +154,10 @@ entity Cores {
 
   counter cycles: cycles;
   counter instructions: count;
+  counter branches: count;
+  /// Branches that were mispredicted.
+  counter branch_misses: count;
+  gauge branch_miss_share: ratio = branch_misses / branches;
   /// Cycles with nothing to run while a load that missed L3 was outstanding.
   counter l3_miss_stall_cycles: cycles;
   /// Demand loads only: prefetches and stores are left out.

@@ -6,9 +6,12 @@ use std::sync::Arc;
 use super::Builder;
 use super::readings::is_about_untimed_snapshots;
 use crate::model::{
-    Axis, Data, Dimension, EntityKey, EventMapping, Measurement, Metric, Nature, Observations,
-    Quality, Reading, Scale, TimingNote, Unit, ValueType, kind, metric,
+    Axis, Certainty, Data, Dimension, EntityKey, EventMapping, Measurement, Metric, Nature,
+    Observations, Quality, Reading, Scale, TimingNote, Unit, ValueType, kind, metric, relation,
 };
+
+/// After `by` in a mapping, this gives each numbered unit of a socket an entity of its own.
+const BY_UNIT: &str = "unit";
 
 impl Builder<'_> {
     /// Of several mappings to one metric, the first that fills it counts.
@@ -29,8 +32,18 @@ impl Builder<'_> {
                     matching.push(event);
                 }
             }
-            for (key, parts) in by_entity(matching, metric, &vocabulary.kind(metric.kind).id) {
+            let kind = &vocabulary.kind(metric.kind).id;
+            let is_by_unit = mapping.id_labels == [BY_UNIT];
+            let groups = if is_by_unit {
+                by_unit(matching, kind)
+            } else {
+                by_entity(matching, metric, kind)
+            };
+            for (key, parts) in groups {
                 let Some(entity) = self.add(&key) else { continue };
+                if is_by_unit && let Some(socket) = self.add(&socket_of(parts[0])) {
+                    self.link(entity, relation::SOCKET, socket, Certainty::Stated);
+                }
                 let Some(measurement) = sum(&parts, mapping, metric, source) else { continue };
                 if filled.insert((entity, mapping.metric)) {
                     self.note_missing_time(&measurement, observations);
@@ -120,6 +133,27 @@ fn by_entity<'e>(
         groups.insert(EntityKey::new(kind, EntityKey::ALL), events);
     }
     groups
+}
+
+/// The event `uncore_imc_3/cas_count_read` of socket 0 goes to the entity `0:3`. An event whose
+/// unit has no number is a sum over units, and goes to none.
+fn by_unit<'e>(events: Vec<&'e Reading>, kind: &str) -> BTreeMap<EntityKey, Vec<&'e Reading>> {
+    let mut groups: BTreeMap<EntityKey, Vec<&Reading>> = BTreeMap::new();
+    for event in events {
+        let Some((unit, _)) = event.name.split_once('/') else { continue };
+        let Some(Ok(number)) = unit.rsplit('_').next().map(str::parse::<u16>) else { continue };
+        let id = format!("{}:{number}", socket_of(event).id());
+        groups.entry(EntityKey::new(kind, id)).or_default().push(event);
+    }
+    groups
+}
+
+fn socket_of(event: &Reading) -> EntityKey {
+    if event.entity.kind == kind::SOCKET {
+        event.entity.clone()
+    } else {
+        EntityKey::new(kind::SOCKET, EntityKey::ALL)
+    }
 }
 
 /// The sum is as doubtful as its least counted part. `None` if the parts cannot be added.

@@ -12,6 +12,7 @@ pub struct EventMapping {
     pub metric: MetricId,
     pub factor: f64,
     /// The labels of a Prometheus series that make its entity's id. If empty, xio chooses them.
+    /// For other tools, `unit` gives each numbered unit of a socket an entity.
     pub id_labels: Vec<String>,
 }
 

@@ -255,3 +255,15 @@ fn other_tools_may_follow_a_table() {
     );
     check(&format!("{SAR}{lscpu}"), &[("disk:sdb", "iops", 300.0), ("host", "sockets", 2.0)]);
 }
+
+#[test]
+fn top_gives_its_memory_in_any_language() {
+    let english = std::fs::read_to_string(crate::support::project().join("tests/readers/top.txt"));
+    let english = english.unwrap();
+    let russian = english.replace("MiB", "МиБ");
+    assert_ne!(english, russian);
+    let folder = Folder::with(&[("english.txt", &english), ("russian.txt", &russian)]);
+    let memory = |file: &str| folder.xio(&format!("eval host.memory {file}")).exits(0).out;
+    assert!(!memory("english.txt").contains("unknown"));
+    assert_eq!(memory("russian.txt"), memory("english.txt"));
+}

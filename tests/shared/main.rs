@@ -76,6 +76,47 @@ fn no_corpus_file_causes_a_crash() {
     }
 }
 
+/// Files that only describe a machine or its set-up are left out.
+#[test]
+fn nine_in_ten_measurements_get_a_rule_checked() {
+    let folders = ["lspci/", "lscpu/", "sysfs/", "hwloc/", "mlc/", "stream/"];
+    let files = ["numactl", "numastat-m", "nvme/id", "nvme/list", "config_db", "pg_profile"];
+    let corpus = shared("corpus");
+    let mut measurements = 0;
+    let mut unchecked = Vec::new();
+    for file in files_under(&corpus) {
+        let name = file.strip_prefix(&corpus).unwrap().to_string_lossy();
+        let is_inventory = folders.iter().any(|folder| name.starts_with(folder))
+            || files.iter().any(|part| name.contains(part));
+        if is_inventory || name.matches('/').count() != 1 {
+            continue;
+        }
+        let ran = xio(&corpus, &format!("diagnose '{name}' --format json"));
+        if ran.status != Some(0) {
+            continue;
+        }
+        measurements += 1;
+        let report = ran.json();
+        if report.list("findings").is_empty() && report.list("passed").is_empty() {
+            unchecked.push(name.into_owned());
+        }
+    }
+    assert!(measurements > 100 && unchecked.len() * 10 <= measurements, "{unchecked:?}");
+}
+
+/// The figures are the sums of a channel's reads and writes in each file's first sample.
+#[test]
+fn each_memory_channel_has_its_own_traffic() {
+    for (file, channel, metric, expected) in [
+        ("pcm/memory-2s-leading-space.txt", "1:1", "bandwidth", (444.88 + 7.96) * 1e6),
+        ("perf/csv-per-socket-imc-triad.csv", "0:3", "bytes", (16893.38 + 6799.90) * 1048576.0),
+    ] {
+        let metrics = xio(&shared("corpus"), &format!("metrics {file} --format json")).json();
+        let found = metrics.metric(&format!("memory_channel:{channel}"), metric);
+        assert!(is_near(found, expected, 1e-6), "{file}: {found}");
+    }
+}
+
 #[test]
 fn a_drawn_tree_gives_each_device_its_bridge() {
     let count = |test: &str| {

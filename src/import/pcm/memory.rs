@@ -1,5 +1,6 @@
 //! `pcm-memory`, which gives each socket's DRAM bandwidth. Its MB is 10^6 bytes.
 
+use super::channels::{Boxes, add_channel, channel_of_column};
 use super::columns::{GroupedHeader, csv_separator};
 use super::samples::Samples;
 use crate::import::{Lines, ParseError, Runs};
@@ -14,6 +15,7 @@ pub fn read(lines: &mut Lines<'_>) -> Runs {
     let mut samples = Samples::default();
     let mut interval = None;
     let mut csv_header = None;
+    let mut boxes = Boxes::default();
     let mut previous_line = String::new();
     lines.each(|line_number, line| {
         if let Some(seconds) = number_after(line, "Update every ") {
@@ -26,6 +28,7 @@ pub fn read(lines: &mut Lines<'_>) -> Runs {
         {
             read_csv_row(line_number, line, header, &mut samples)?;
         } else {
+            boxes.read_channels(line, &mut samples);
             read_text_line(line_number, line, &mut samples)?;
         }
         line.clone_into(&mut previous_line);
@@ -59,6 +62,10 @@ fn read_csv_row(
             samples.push_end_time(&cell);
         } else if let Some(figure) = Figure::identify(&column.group, &column.name) {
             figure.add(line_number, &cell, samples)?;
+        } else if let Some((channel, direction)) = channel_of_column(&column.name)
+            && let Some(socket) = socket_of(&column.group)
+        {
+            add_channel(&socket, channel, direction, &cell, samples);
         }
     }
     Ok(())
@@ -77,7 +84,7 @@ fn read_text_line(line_number: usize, line: &str, samples: &mut Samples) -> Resu
     Ok(())
 }
 
-/// A bandwidth that is kept. Those of single channels are not, as they add up to the socket's.
+/// The bandwidth of a socket, or of the whole system.
 struct Figure {
     entity: EntityKey,
     name: &'static str,
@@ -89,11 +96,9 @@ impl Figure {
         if group == "System" && label.starts_with("Memory") {
             return Some(Self { entity: EntityKey::host(), name: "System Memory" });
         }
-        // What pcm-memory calls a `NODE` has always been a socket.
-        let socket = group.strip_prefix("SKT").or(group.strip_prefix("NODE"))?;
-        let socket: u16 = socket.trim().parse().ok()?;
+        let entity = socket_of(group)?;
         let name = ["Mem Read", "Mem Write"].into_iter().find(|name| label.starts_with(name))?;
-        Some(Self { entity: EntityKey::new(kind::SOCKET, socket), name })
+        Some(Self { entity, name })
     }
 
     fn add(&self, line_number: usize, cell: &str, samples: &mut Samples) -> Result<(), ParseError> {
@@ -103,4 +108,11 @@ impl Figure {
         samples.push(&self.entity, self.name, megabytes * 1e6, Unit::BYTES_A_SECOND);
         Ok(())
     }
+}
+
+fn socket_of(group: &str) -> Option<EntityKey> {
+    let group = group.trim();
+    // What pcm-memory calls a `NODE` has always been a socket.
+    let number = group.strip_prefix("SKT").or(group.strip_prefix("NODE"))?;
+    Some(EntityKey::new(kind::SOCKET, number.trim().parse::<u16>().ok()?))
 }

@@ -1,5 +1,6 @@
 //! The tools of Intel PCM, as text and as CSV. There is a module for each tool.
 
+mod channels;
 mod columns;
 pub mod cores;
 pub mod iio;

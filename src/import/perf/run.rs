@@ -157,6 +157,9 @@ impl Run {
 
 /// The name and value of a derived metric, if it is one that the counts beside it may not give.
 fn kept_metric(metric: &DerivedMetric) -> Option<(&str, Cell)> {
+    if metric.label.ends_with("of all branches") {
+        return Some(("branch miss share", Cell::new(metric.value / 100.0, Unit::RATIO)));
+    }
     let mut words = metric.label.split_whitespace();
     let (scale, unit) = Unit::parse(words.next()?)?;
     let name = words.next()?;

@@ -31,7 +31,8 @@ const STATES: [(&str, &str); 8] = [
     ("si", "soft"),
     ("st", "steal"),
 ];
-const MEMORY_UNITS: [&str; 4] = ["KiB", "MiB", "GiB", "TiB"];
+/// The first letter of each unit of memory, in Latin and in Cyrillic. top translates the units.
+const MEMORY_PREFIXES: [[char; 2]; 4] = [['K', 'К'], ['M', 'М'], ['G', 'Г'], ['T', 'Т']];
 
 /// A number and the word after it, as in `66.8 us`, `66,8 us` or `66.8%us`.
 static FIGURE: LazyLock<Regex> = LazyLock::new(|| {
@@ -82,7 +83,7 @@ impl Reader {
         } else if let Some(columns) = Columns::of(line) {
             self.meet("processes");
             self.columns = Some(columns);
-        } else if MEMORY_UNITS.iter().any(|unit| line.starts_with(unit)) {
+        } else if line.contains(" Mem :") || line.contains(" Swap:") {
             self.read_memory(line);
         } else if let Some(row) = self.columns.as_ref().and_then(|columns| columns.row(line)) {
             let subject = Subject::Process { id: row.id, name: row.name };
@@ -113,7 +114,9 @@ impl Reader {
     }
 
     fn read_memory(&mut self, line: &str) {
-        let power = MEMORY_UNITS.iter().position(|unit| line.starts_with(unit)).unwrap_or(0);
+        let Some(power) = MEMORY_PREFIXES.iter().position(|prefix| line.starts_with(prefix)) else {
+            return;
+        };
         let kibibytes = |wanted: &str| {
             let (number, _) = figures(line).find(|&(_, word)| word == wanted)?;
             Some(number * KIB.powi(power as i32))

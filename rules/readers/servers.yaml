@@ -71,8 +71,13 @@ readers:
         when: _name != 'throughput summary'
         entity: 'job:{_name}'
       - { match: '^"?test"?[,;\t]"?rps\b|^"[^"]+","[\d.]+"', set: { _is_table: true } }
-      # A spreadsheet saves the CSV without its quotes, and may part its cells in another way.
-      - match: '^"?(?<_name>\s*[A-Za-z][^";,\t:]*)"?[,;\t]"?(?<iops>[^";,\t]+)"?(?:[,;\t]"?(?<latency>[^";,\t]+)"?[,;\t][^;,\t]+[,;\t]"?(?<latency_p50>[^";,\t]+)"?[,;\t]"?(?<latency_p95>[^";,\t]+)"?[,;\t]"?(?<latency_p99>[^";,\t]+)"?[,;\t]"?(?<latency_max>[^";,\t]+)"?.*)?$'
+      # A spreadsheet keeps only the quotes around a cell that holds a comma.
+      - match: '^"?(?<_name>\s*[^\s\d";,:][^";,\t:]*)"?,(?<iops>"[^"]+"|[^",]+)(?:,(?<latency>"[^"]+"|[^",]+),(?:"[^"]+"|[^",]+),(?<latency_p50>"[^"]+"|[^",]+),(?<latency_p95>"[^"]+"|[^",]+),(?<latency_p99>"[^"]+"|[^",]+),(?<latency_max>"[^"]+"|[^",]+).*)?$'
+        when: _name not in ['test', 'Total'] and _is_table
+        entity: 'job:{_name}'
+        units: { latency: ms, latency_p50: ms, latency_p95: ms, latency_p99: ms, latency_max: ms }
+      # It may also part the cells in another way.
+      - match: '^"?(?<_name>\s*[^\s\d";,:][^";,\t:]*)"?[;\t](?<iops>[^;\t]+)(?:[;\t](?<latency>[^;\t]+)[;\t](?:[^;\t]+)[;\t](?<latency_p50>[^;\t]+)[;\t](?<latency_p95>[^;\t]+)[;\t](?<latency_p99>[^;\t]+)[;\t](?<latency_max>[^;\t]+).*)?$'
         when: _name not in ['test', 'Total'] and _is_table
         entity: 'job:{_name}'
         units: { latency: ms, latency_p50: ms, latency_p95: ms, latency_p99: ms, latency_max: ms }

@@ -173,3 +173,22 @@ fn an_archive_reads_as_its_folder_does() {
         assert_eq!(xio(&samples(), &format!("diagnose {archive}")).out, unpacked, "{archive}");
     }
 }
+
+#[test]
+fn a_spreadsheets_numbers_keep_their_value() {
+    for row in ["SET,\"43,668.12\"", "SET;43668,12", "\"SET\";\"43.668,12\""] {
+        let header = if row.contains(';') { "test;rps" } else { "test,rps" };
+        let folder = Folder::with(&[("redis.csv", &format!("{header}\n{row}\n"))]);
+        let metrics = folder.xio("metrics redis.csv --format json").exits(0).json();
+        assert_eq!(metrics.metric("job:SET", "iops"), 43668.12, "{row}");
+    }
+}
+
+#[test]
+fn an_unreadable_repetition_is_not_averaged_away() {
+    let repetition = |unit: &str| {
+        format!(r#"{{"name": "BM_a", "run_type": "iteration", "real_time": 5, "time_unit": "{unit}"}}"#)
+    };
+    let report = format!(r#"{{"benchmarks": [{}, {}]}}"#, repetition("ticks"), repetition("us"));
+    Folder::with(&[("run.json", &report)]).xio("metrics run.json").exits(2).says("5");
+}

@@ -126,6 +126,14 @@ impl<'r> Collected<'r> {
             return;
         }
         let mut number = number_in(&data);
+        let is_repetition = keep.is_none() && self.reader.role == ReaderRole::Benchmark;
+        // A repetition that is no number stays, to be refused. The mean would hide it.
+        if is_repetition && number.is_some() && entry.numbers.is_empty() {
+            return;
+        }
+        if is_repetition && number.is_none() {
+            entry.numbers.clear();
+        }
         if let Some(keep) = keep {
             let earlier = entry.numbers.last().map(|&(_, earlier)| earlier);
             entry.numbers.retain(|&(sample, _)| sample < self.sample);

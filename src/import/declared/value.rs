@@ -32,7 +32,7 @@ impl Value {
         if let Some(Ok(number)) = hexadecimal {
             return Self { data: Data::Number(number as f64), ..as_text };
         }
-        let (digits, own_unit) = split_number(&as_text.text);
+        let (digits, own_unit) = split_number(as_text.text.trim_matches('"'));
         let unit = respelt(reader, if own_unit.is_empty() { unit } else { own_unit });
         let (number, is_ambiguous) = with_decimal_point(digits, reader.comma);
         match user_value(&format!("{number} {unit}")) {

@@ -29,8 +29,8 @@ static HEADING: LazyLock<Regex> = LazyLock::new(|| {
 pub fn detect(text: &str) -> bool {
     let mut lines = text.lines().take(SEARCHED_LINES).peekable();
     while let Some(line) = lines.next() {
-        let has_call =
-            [Some(&line), lines.peek()].into_iter().flatten().any(|line| line.ends_with(')'));
+        let ends_like_call = |line: &&str| line.trim_end().ends_with(')');
+        let has_call = [Some(&line), lines.peek()].into_iter().flatten().any(ends_like_call);
         if has_call
             && line.contains(':')
             && let Some(heading) = HEADING.captures(line)

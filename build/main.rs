@@ -11,6 +11,7 @@ mod platforms;
 mod shim;
 #[path = "../src/lang/snake_case.rs"]
 mod snake_case;
+mod suppliers;
 #[path = "../src/lang/parse/tokens.rs"]
 mod tokens;
 
@@ -140,6 +141,7 @@ impl Output {
         let slice = |items: &[String]| format!("&[{}]", items.join(",\n"));
         fs::write(self.folder.join("rule_files.rs"), slice(&self.rule_files))?;
         fs::write(self.folder.join("tables.rs"), slice(&self.tables))?;
+        fs::write(self.folder.join("suppliers.rs"), suppliers::to_rust()?)?;
         fs::write(self.folder.join("names.rs"), self.names.to_rust())
     }
 }

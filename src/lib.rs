@@ -24,14 +24,14 @@
 //! | decide whether a run passes in CI | [`Gate`] |
 //! | read or render the result | [`Report`] |
 //!
-//! The Cargo features `cli`, `live` and `prometheus` serve the `xio` program. The library needs
-//! none of them, so depend on it with `default-features = false`.
+//! The Cargo features `cli`, `editor`, `live` and `prometheus` serve the `xio` program. The library
+//! needs none of them, so depend on it with `default-features = false`.
 
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 // Parts of the portable folders serve only the program. The full build finds what is truly dead.
 #![cfg_attr(
-    not(all(feature = "cli", live, feature = "prometheus")),
+    not(all(feature = "cli", feature = "editor", live, feature = "prometheus")),
     allow(dead_code, unused_imports)
 )]
 
@@ -40,6 +40,8 @@ mod assemble;
 mod classify;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "editor")]
+mod editor;
 mod engine;
 mod import;
 mod input;

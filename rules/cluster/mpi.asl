@@ -22,8 +22,10 @@ function is_real(Wait wait, text late) = wait.late == late and wait.typical >= R
 function waited(Rank rank, text late) =
   sum(wait.time where wait in rank.waits with is_real(wait, late)) ?? zero_if_known(rank.duration);
 /// The one of those waits that took the most time.
-function longest(Rank rank, text late) = first(wait in rank.waits with is_real(wait, late)
-  and wait.time >= max_known(other.time where other in rank.waits with is_real(other, late)));
+function longest(Rank rank, text late) =
+  first(wait in rank.waits
+    with is_real(wait, late)
+      and wait.time >= max_known(other.time where other in rank.waits with is_real(other, late)));
 
 /// The speed-up from removing a share of waiting. With the work spread evenly, the run still takes
 /// the ranks' mean work.
@@ -32,10 +34,10 @@ function if_balanced(Rank rank, float share) =
 
 /// A master that only hands out work waits all the time. That costs nothing, as long as the worker
 /// that it waits for is no slower than the rest.
-function only_serves(Rank rank, Wait wait) = surely(
-  count(Rank) >= FEWEST_RANKS_WITH_MASTER
-  and rank.work < MASTER_WORK_SHARE * run.usual_rank_work
-  and wait.origin.work < (1 + STRAGGLING) * run.usual_rank_work);
+function only_serves(Rank rank, Wait wait) =
+  surely(count(Rank) >= FEWEST_RANKS_WITH_MASTER
+    and rank.work < MASTER_WORK_SHARE * run.usual_rank_work
+    and wait.origin.work < (1 + STRAGGLING) * run.usual_rank_work);
 
 /// Whether a share of waiting is notable. It is unknown if the calls that could not be matched,
 /// which may hold more of the same, would decide it.
@@ -193,8 +195,8 @@ property small_messages (Rank rank) {
       size = rank.message_bytes / rank.messages;
       message_rate = rank.messages / rank.duration;
   in
-  condition: share >= NOTABLE and size < SMALL_MESSAGE
-    and transfer_time / rank.messages < REAL_WAIT;
+  condition:
+    share >= NOTABLE and size < SMALL_MESSAGE and transfer_time / rank.messages < REAL_WAIT;
   confidence: 0.9;
   severity: share;
   gain: speedup(share);

@@ -26,7 +26,8 @@ property straggler_host (Member member) {
   in
   evidence rate {
     when: has_majority;
-    condition: slower >= STRAGGLING
+    condition:
+      slower >= STRAGGLING
       and fleet.usual_rate - member.work_rate >= DEVIATIONS * fleet.rate_spread;
     confidence: 1;
     severity: slower;
@@ -37,7 +38,8 @@ property straggler_host (Member member) {
   // the delays can still be compared.
   evidence time {
     when: has_majority and (longer >= STRAGGLING or not known(delayed));
-    condition: longer >= STRAGGLING
+    condition:
+      longer >= STRAGGLING
       and member.time_taken - fleet.usual_time >= DEVIATIONS * fleet.time_spread;
     confidence: 1;
     severity: longer;

@@ -35,12 +35,10 @@ events ethtool {
     "wd_expired";
 
   Nic.rx_pauses = "rx_prio*_pause", "rx_global_pause", "rx_pfc_ena_frames_pri*", "rx_pause_frames",
-    "rx_priority_*_xoff.nic", "link_xoff_rx.nic", "port.rx_priority_*_xoff_rx",
-    "port.link_xoff_rx";
+    "rx_priority_*_xoff.nic", "link_xoff_rx.nic", "port.rx_priority_*_xoff_rx", "port.link_xoff_rx";
   Nic.rx_pauses = "rx_pause_ctrl_phy";
   Nic.tx_pauses = "tx_prio*_pause", "tx_global_pause", "tx_pfc_ena_frames_pri*", "tx_pause_frames",
-    "tx_priority_*_xoff.nic", "link_xoff_tx.nic", "port.tx_priority_*_xoff_tx",
-    "port.link_xoff_tx";
+    "tx_priority_*_xoff.nic", "link_xoff_tx.nic", "port.tx_priority_*_xoff_tx", "port.link_xoff_tx";
   Nic.tx_pauses = "tx_pause_ctrl_phy";
   // The drivers count these in microseconds.
   Nic.rx_paused_time = 0.000001 * "rx_prio*_pause_duration", "rx_global_pause_duration",

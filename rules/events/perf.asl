@@ -120,8 +120,8 @@ events perf {
   Socket.dram_read_bytes = 64 * "*_processor_read_data_beats_cs*";
   Socket.dram_write_bytes = 64 * "*_processor_write_data_beats_cs*";
   MemoryChannel.bytes = "uncore_imc_*/cas_count_read*", "uncore_imc_*/cas_count_write*" by unit;
-  MemoryChannel.bytes = 64 * "uncore_imc_*/cas_count_read*",
-    "uncore_imc_*/cas_count_write*" by unit;
+  MemoryChannel.bytes = 64 * "uncore_imc_*/cas_count_read*", "uncore_imc_*/cas_count_write*"
+    by unit;
 
   // Loads that missed L3, and how many of them waited in each cycle.
   Socket.miss_requests = "*unc_cha_tor_inserts.ia_miss_drd", "*unc_cha_tor_inserts.ia_miss_drd_opt";

@@ -16,11 +16,14 @@ property cpu_bound (Workload workload) {
 
   let ratio wanting = workload.wanting_time / workload.span;
       // These have findings of their own.
-      overhead = (workload.fault_cpu ?? 0) + workload.lock_cpu + workload.flush_cpu
+      overhead =
+        (workload.fault_cpu ?? 0) + workload.lock_cpu + workload.flush_cpu
         + (workload.reclaim_time ?? 0) + (workload.barrier_call_time ?? 0);
       withheld = workload.throttled_time + (workload.crowded_time ?? 0);
-      ratio computing = max(0,
-        cpu_share(workload, workload.cpu_time - overhead) - (lost_share(workload, withheld) ?? 0));
+      ratio computing =
+        max(0,
+          cpu_share(workload, workload.cpu_time - overhead)
+          - (lost_share(workload, withheld) ?? 0));
       busy = rate(workload.cpu_time);
       all_cpus = surely(busy >= ALL_CPUS_BUSY * workload.usable_cpus);
       in_kernel = workload.system_time > workload.user_time;
@@ -108,8 +111,11 @@ property cpu_bound (Host machine) {
 }
 
 /// Only top or pidstat saw it.
-function is_only_watched(Process process) = count(Workload) == 0 and known(rate(process.cpu_time))
-  and not known(process.io_time) and not known(process.num_reads);
+function is_only_watched(Process process) =
+  count(Workload) == 0
+  and known(rate(process.cpu_time))
+  and not known(process.io_time)
+  and not known(process.num_reads);
 
 // A process at exactly one CPU probably has one busy thread.
 property cpu_bound (Process process) {
@@ -119,8 +125,8 @@ property cpu_bound (Process process) {
   tags: limits, fallback;
 
   let busy = rate(process.cpu_time); in
-  condition: busy >= CORE_FULL
-    and not surely(holds(cpu_bound, host) and host.cpu_work >= CORE_FULL);
+  condition:
+    busy >= CORE_FULL and not surely(holds(cpu_bound, host) and host.cpu_work >= CORE_FULL);
   confidence: 0.6;
   severity: min(busy, 1);
   title: """

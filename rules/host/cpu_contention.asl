@@ -18,8 +18,10 @@ property cpu_contention (Workload workload) {
       cpus_wanted = workload.wanting_time / run.duration;
       // It would not fit the CPUs that it may use, even if it had them to itself.
       confined = cpus_wanted > SEVERAL_THREADS * workload.usable_cpus and cpus_spare > cpus_taken;
-      busiest_neighbor = max_known(neighbor.cpu_time where neighbor in Neighbor
-        with neighbor.cpu_time >= MAIN_NEIGHBOR * workload.neighbor_time);
+      busiest_neighbor =
+        max_known(neighbor.cpu_time
+          where neighbor in Neighbor
+          with neighbor.cpu_time >= MAIN_NEIGHBOR * workload.neighbor_time);
       Neighbor culprit = first(neighbor in Neighbor with neighbor.cpu_time >= busiest_neighbor);
   in
   condition: share >= NOTABLE;

@@ -7,9 +7,11 @@ property cpu_steal (Host machine) {
   how: HOW_LIVE;
   tags: timing_noise;
 
-  let cpus_stolen = sum_known((cpu.usable ?? 1) * rate(cpu.steal_time) where cpu in Cpu)
+  let cpus_stolen =
+        sum_known((cpu.usable ?? 1) * rate(cpu.steal_time) where cpu in Cpu)
         ?? machine.cpu_steal * (machine.cpus ?? 1);
-      cpus_working = sum_known((cpu.usable ?? 1) * rate(work_time(cpu)) where cpu in Cpu)
+      cpus_working =
+        sum_known((cpu.usable ?? 1) * rate(work_time(cpu)) where cpu in Cpu)
         ?? machine.cpu_work * (machine.cpus ?? 1);
       cpus_wanted = cpus_stolen + cpus_working;
       ratio taken = cpus_stolen / cpus_wanted ?? zero_if_known(cpus_stolen);
@@ -42,8 +44,5 @@ property cpu_steal (Host machine) {
     given Cpu.steal_time = 0.1 s, Cpu.user_time = 0.1 s, Cpu.system_time = 0, run.duration = 10 s;
     expect passes;
   }
-  test "no steal column" {
-    given Cpu.user_time = 7 s, run.duration = 10 s;
-    expect not checked;
-  }
+  test "no steal column" { given Cpu.user_time = 7 s, run.duration = 10 s; expect not checked; }
 }

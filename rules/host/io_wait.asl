@@ -80,10 +80,7 @@ property io_wait (Host machine) {
     given machine.cpu_iowait = 50%, machine.cpu_idle = 40%;
     expect holds and severity == 0.5;
   }
-  test "a little iowait" {
-    given machine.cpu_iowait = 5%, machine.cpu_idle = 40%;
-    expect passes;
-  }
+  test "a little iowait" { given machine.cpu_iowait = 5%, machine.cpu_idle = 40%; expect passes; }
 }
 
 // From a profile of its calls, such as Darshan's.

@@ -18,7 +18,8 @@ property load_imbalance (Workload workload) {
       ratio cpus_idle = 1 - rate(workload.cpu_time) / workload.usable_cpus;
       // A runtime that schedules its own tasks gives no thread a share of the work to finish.
       has_no_shares = team.starved or surely(workload.task_wait_time > 0);
-      ratio lost = (if has_no_shares then 0 else min(team.lost_time / run.duration, cpus_idle)) ?? 0;
+      ratio lost =
+        (if has_no_shares then 0 else min(team.lost_time / run.duration, cpus_idle)) ?? 0;
       spinning = workload.barrier_call_time ?? 0;
       ratio at_barriers =
         workload.barrier_wait_time / workload.span + cpu_share(workload, spinning);
@@ -34,8 +35,8 @@ property load_imbalance (Workload workload) {
     when: lost >= NOTABLE and lost > barrier_lost;
     condition: true;
     // Threads that share no function may have different jobs, which no split could even out.
-    confidence: if not possibly(team.same_code) then 0.3
-      else if lost >= BEYOND_UNEVEN_CORES then 1 else 0.7;
+    confidence:
+      if not possibly(team.same_code) then 0.3 else if lost >= BEYOND_UNEVEN_CORES then 1 else 0.7;
     severity: min(team.short_handed_time / run.duration, time_unbalanced(lost));
     gain: speedup(lost);
     from: team.first_finish;

@@ -84,8 +84,9 @@ property lock_contention (Team team) {
 
   let workload = run.workload;
       alone = team.short_handed_time;
-      faster = unblocked(workload, (workload.queued_time + alone) / (workload.span + alone),
-        workload.lock_cpu);
+      faster =
+        unblocked(workload, (workload.queued_time + alone) / (workload.span + alone),
+          workload.lock_cpu);
       ratio share = time_saved(faster);
       ratio share_by_waits =
         time_saved(unblocked(workload, workload.queued_time / workload.span, workload.lock_cpu));
@@ -135,8 +136,12 @@ property lock_contention (Pool pool) {
       faster = unblocked(workload, parked * of_run, 0);
       ratio share = time_saved(faster);
   in
-  condition: pool.size >= SHARING_THREADS and at_work >= FEWEST_AT_WORK and at_work <= MOST_AT_WORK
-    and pool.duration >= TELLING_RECORDING and pool.handovers / pool.duration >= OFTEN_HANDED_OVER
+  condition:
+    pool.size >= SHARING_THREADS
+    and at_work >= FEWEST_AT_WORK
+    and at_work <= MOST_AT_WORK
+    and pool.duration >= TELLING_RECORDING
+    and pool.handovers / pool.duration >= OFTEN_HANDED_OVER
     and share >= 2 * NOTABLE;
   confidence: 0.55;
   severity: share;
@@ -177,18 +182,24 @@ property lock_contention (Process process) {
   applies: exists thread in process.threads such that is_starved_of_tasks(thread);
 
   let workload = run.workload;
-      wakeups = sum_known((if is_starved_of_tasks(thread) then thread.turns else 0)
-        where thread in process.threads) / process.duration;
+      wakeups =
+        sum_known((if is_starved_of_tasks(thread) then thread.turns else 0)
+          where thread in process.threads) / process.duration;
       busy = process.cpu_time / process.duration;
       // System calls, sockets and the collector wake the idle threads too.
-      only_computes = process.user_time >= MOSTLY * process.cpu_time
+      only_computes =
+        process.user_time >= MOSTLY * process.cpu_time
         and possibly(process.garbage_collection_time < NOTABLE * process.cpu_time)
         and possibly(process.client_sockets + process.server_sockets == 0);
       faster = unblocked(workload, MOST_SAVED * process.cpu_time / workload.cpu_time, 0);
       ratio share = time_saved(faster);
   in
-  condition: wakeups >= WOKEN_FOR_NOTHING and only_computes and busy >= FEWEST_AT_WORK
-    and busy <= MOST_AT_WORK and share >= 2 * NOTABLE;
+  condition:
+    wakeups >= WOKEN_FOR_NOTHING
+    and only_computes
+    and busy >= FEWEST_AT_WORK
+    and busy <= MOST_AT_WORK
+    and share >= 2 * NOTABLE;
   confidence: 0.55;
   severity: share;
   gain: faster;

@@ -8,18 +8,19 @@ property memory_pressure (Workload workload) {
   how: HOW_LIVE;
 
   let limit_hits = max_known(rate(each.memory_limit_hits) where each in workload.cgroups);
-      Cgroup group = first(each in workload.cgroups
-        with rate(each.memory_limit_hits) >= limit_hits and limit_hits > 0);
+      Cgroup group =
+        first(each in workload.cgroups
+          with rate(each.memory_limit_hits) >= limit_hits and limit_hits > 0);
       // Pages that were dropped on purpose refault too, so memory must be short now.
       short_of_memory = surely(limit_hits > 0) or rate(host.reclaimed_pages) > 0;
       refaults = rate(group.refaults) ?? max(rate(host.refaults), rate(host.swap_ins) ?? 0);
-      ratio read_again =
-        min(refaults * host.page_size / rate(workload.storage_read_bytes), 1) ?? 0;
+      ratio read_again = min(refaults * host.page_size / rate(workload.storage_read_bytes), 1) ?? 0;
       reclaiming = workload.reclaim_time ?? 0;
       copying = workload.bytes_read / COPY_RATE ?? 0;
       // Reading pages in takes CPU time as well, beyond the copying that would remain.
       paging_in = max(0, workload.system_time - reclaiming - copying);
-      ratio by_samples = read_again * (workload.disk_share + cpu_share(workload, paging_in))
+      ratio by_samples =
+        read_again * (workload.disk_share + cpu_share(workload, paging_in))
         + cpu_share(workload, reclaiming);
       ratio by_stalls = min(rate(group.memory_stall_time) ?? 0, 1 - workload.user_share);
       ratio share = min(max(by_samples, by_stalls), 1);
@@ -86,7 +87,8 @@ const LITTLE_AVAILABLE = 3%;
 property memory_pressure (Host machine) {
   topic: "paging";
   how: "sar -W -q ALL 1, or vmstat 1";
-  applies: storage_jobs() + count(Transfer) + count(Workload) == 0
+  applies:
+    storage_jobs() + count(Transfer) + count(Workload) == 0
     and (known(machine.cpu_idle ?? machine.available_share)
       or known(rate(machine.swap_ins) ?? rate(machine.major_faults)));
 
@@ -96,7 +98,8 @@ property memory_pressure (Host machine) {
       faults = rate(machine.major_faults);
       thrashes = faults >= THRASHING_FAULTS and reclaimed >= FAST_RECLAIM;
       swaps_steadily = min(swapped, swapped_out) >= STEADY_SWAPPING;
-      ratio share = rate(machine.memory_stall_time)
+      ratio share =
+        rate(machine.memory_stall_time)
         ?? (if surely(swapped >= SWAPPING or swaps_steadily or thrashes) then machine.cpu_iowait
           else zero_if_known(swapped * 1 s / 1 B ?? faults * 1 s));
   in

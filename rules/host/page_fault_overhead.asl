@@ -27,8 +27,11 @@ property page_fault_overhead (Workload workload) {
       is_collected = surely(workload.garbage_collection_time > 0);
   in
   condition: share >= MANY_FAULTS and workload.minor_faults > faults_of_starts;
-  confidence: if grows then 0.3 else if is_collected then 0.5
-    else if workload.kernel_sampled then 1 else INFERRED;
+  confidence:
+    if grows then 0.3
+    else if is_collected then 0.5
+    else if workload.kernel_sampled then 1
+    else INFERRED;
   severity: share;
   gain: speedup(share);
   gain_spread: ESTIMATED_SPREAD;

@@ -20,17 +20,25 @@ property pipeline_stalls (Cores cores) {
   tags: fallback;
   source: "Yasin, A Top-Down Method for Performance Analysis and Counters Architecture (2014).";
   how: "perf stat --topdown, or perf stat -M TopdownL2";
-  applies: known(cores.frontend_bound ?? cores.backend_bound ?? cores.memory_bound
-    ?? cores.bad_speculation ?? cores.core_bound ?? cores.ipc ?? cores.branch_miss_share);
+  applies:
+    known(cores.frontend_bound
+      ?? cores.backend_bound
+      ?? cores.memory_bound
+      ?? cores.bad_speculation
+      ?? cores.core_bound
+      ?? cores.ipc
+      ?? cores.branch_miss_share);
 
   let ratio front_end = cores.frontend_bound ?? 0;
       ratio speculation = cores.bad_speculation ?? 0;
       ratio back_end =
         cores.backend_bound ?? sum_of_known(cores.memory_bound, cores.core_bound) ?? 0;
       ratio lost = max(front_end, speculation, back_end);
-      slowest_level = max(cores.l1_bound ?? 0, cores.l2_bound ?? 0, cores.l3_bound ?? 0,
-        cores.dram_bound ?? 0, cores.store_bound ?? 0);
-      level_name = if slowest_level < lost / 3 then "memory"
+      slowest_level =
+        max(cores.l1_bound ?? 0, cores.l2_bound ?? 0, cores.l3_bound ?? 0, cores.dram_bound ?? 0,
+          cores.store_bound ?? 0);
+      level_name =
+        if slowest_level < lost / 3 then "memory"
         else if surely(cores.dram_bound == slowest_level) then "DRAM"
         else if surely(cores.l3_bound == slowest_level) then "the L3 cache"
         else if surely(cores.l2_bound == slowest_level) then "the L2 cache"
@@ -41,8 +49,8 @@ property pipeline_stalls (Cores cores) {
       // A pass needs the two large parts, since either may be the one that was not counted.
       is_whole = known(cores.frontend_bound) and known(cores.backend_bound);
   in
-  condition: (lost >= LOST_SLOTS or (if is_whole then false else unknown))
-    and possibly(cores.working);
+  condition:
+    (lost >= LOST_SLOTS or (if is_whole then false else unknown)) and possibly(cores.working);
   confidence: 0.5;
   severity: lost;
   explains: cpu_bound on Workload;

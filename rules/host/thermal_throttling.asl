@@ -12,10 +12,12 @@ property thermal_throttling (Experiment experiment) {
   source: "The kernel's thermal_throttle counts, and the NVMe SMART log, before and after the run.";
   how: HOW_THROTTLING;
 
-  let time = max_known(max(cpu.core_throttled_time, cpu.package_throttled_time ?? 0)
-        where cpu in Cpu with possibly(cpu.allowed));
-      spells = max_known(cpu.core_throttles + (cpu.package_throttles ?? 0)
-        where cpu in Cpu with possibly(cpu.allowed));
+  let time =
+        max_known(max(cpu.core_throttled_time, cpu.package_throttled_time ?? 0)
+          where cpu in Cpu with possibly(cpu.allowed));
+      spells =
+        max_known(cpu.core_throttles + (cpu.package_throttles ?? 0)
+          where cpu in Cpu with possibly(cpu.allowed));
       // The kernel adds a spell's time when it ends, so one that began before the run or is not
       // over cannot be timed.
       untimed = surely(time > experiment.duration or (time == 0 and spells > 0));
@@ -24,11 +26,7 @@ property thermal_throttling (Experiment experiment) {
   in
   explains: cpu_bound on Workload;
 
-  evidence time {
-    condition: share >= THROTTLED_SHARE;
-    confidence: 0.9;
-    severity: share * on_cpu;
-  }
+  evidence time { condition: share >= THROTTLED_SHARE; confidence: 0.9; severity: share * on_cpu; }
   evidence transitions {
     condition: spells >= MANY_THROTTLES or (if untimed then unknown else false);
     confidence: 0.7;
@@ -58,16 +56,14 @@ property thermal_throttling (Experiment experiment) {
     given Cpu.core_throttles = 40, run.duration = 10 s;
     expect holds and evidence == "transitions";
   }
-  test "no counts" {
-    given run.duration = 10 s;
-    expect not checked;
-  }
+  test "no counts" { given run.duration = 10 s; expect not checked; }
 }
 
 property thermal_throttling (Disk disk) {
   topic: "throttling";
   how: HOW_THROTTLING;
-  applies: (disk.in_use and known(disk.throttled_time))
+  applies:
+    (disk.in_use and known(disk.throttled_time))
     or (not known(run.recorded_time) and known(disk.lifetime_throttles));
 
   let ratio share = min(disk.throttled_time / run.duration, 1);
@@ -75,8 +71,7 @@ property thermal_throttling (Disk disk) {
       lifetime = disk.lifetime_throttled_time;
       ratio of_life = min(lifetime / disk.lifetime_busy_time ?? lifetime / disk.power_on_time, 1);
   in
-  explains: device_bound, below_rating, slow_device,
-    io_wait on Workload, tail_latency on disk.jobs;
+  explains: device_bound, below_rating, slow_device, io_wait on Workload, tail_latency on disk.jobs;
 
   evidence run {
     when: is_timed;
@@ -86,8 +81,10 @@ property thermal_throttling (Disk disk) {
   }
   // One log cannot say when it happened.
   evidence life {
-    condition: surely(disk.is_throttling) or (disk.lifetime_throttles >= MANY_THROTTLES
-      and (of_life >= THROTTLED_SHARE ?? possibly(lifetime >= LONG_THROTTLING)));
+    condition:
+      surely(disk.is_throttling)
+      or (disk.lifetime_throttles >= MANY_THROTTLES
+        and (of_life >= THROTTLED_SHARE ?? possibly(lifetime >= LONG_THROTTLING)));
     confidence: if surely(disk.is_throttling) then 0.9 else 0.6;
     severity: UNSIZED_SEVERITY;
     unsized: "its log from before the run and from after it";
@@ -118,8 +115,5 @@ property thermal_throttling (Disk disk) {
     given disk.throttled_time = 8 s, run.duration = 10 s;
     expect holds and severity == 0.8;
   }
-  test "a cool drive" {
-    given disk.throttled_time = 0, run.duration = 10 s;
-    expect passes;
-  }
+  test "a cool drive" { given disk.throttled_time = 0, run.duration = 10 s; expect passes; }
 }

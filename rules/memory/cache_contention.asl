@@ -35,8 +35,11 @@ property cache_contention (Cores cores) {
       ratio lost =
         min(1 - cores.ipc / earlier_ipc, added_misses * MEMORY_LATENCY / cores.busy_time);
   in
-  condition: misses >= MORE_MISSES * earlier_misses and busy_cores >= MORE_CORES * earlier_cores
-    and lost >= CONTENTION_COST and possibly(DRAM_USED < DRAM_FULL);
+  condition:
+    misses >= MORE_MISSES * earlier_misses
+    and busy_cores >= MORE_CORES * earlier_cores
+    and lost >= CONTENTION_COST
+    and possibly(DRAM_USED < DRAM_FULL);
   confidence: if known(DRAM_USED) then 0.9 else 0.8;
   severity: lost;
   gain: speedup(lost);

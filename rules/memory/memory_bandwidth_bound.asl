@@ -26,9 +26,11 @@ property memory_bandwidth_bound (Socket socket) {
       ratio full_time =
         socket.full_time_share ?? share_of_time(socket.dram_bandwidth >= DRAM_FULL * peak);
       // A total over all sockets cannot tell one full socket from two half-idle ones.
-      one_socket_may_be_full = surely(socket.is_total and host.sockets > 1
-        and load >= DRAM_FULL * peak / host.sockets
-        and load <= ONE_SOCKET_SLACK * peak / host.sockets);
+      one_socket_may_be_full =
+        surely(socket.is_total
+          and host.sockets > 1
+          and load >= DRAM_FULL * peak / host.sockets
+          and load <= ONE_SOCKET_SLACK * peak / host.sockets);
       lines = lines_in_flight(load, MEMORY_LATENCY, CACHE_LINE);
       lines_needed = lines_in_flight(peak, MEMORY_LATENCY, CACHE_LINE);
       stretch = latency_stretch(used);
@@ -37,7 +39,8 @@ property memory_bandwidth_bound (Socket socket) {
       peak_is_from_stream = not known(host.peak_read_bandwidth) and known(host.stream_triad);
   in
   // Such a total passes only once `sockets_used` is given, since the peak then allows for it.
-  condition: socket.full_time_share >= 2 * NOTABLE
+  condition:
+    socket.full_time_share >= 2 * NOTABLE
     ?? (used >= DRAM_FULL or (one_socket_may_be_full and false_if_known(run.sockets_used)));
   confidence:
     if peak_in_doubt then 0.4

@@ -36,7 +36,8 @@ property memory_latency_bound (Cores cores) {
   // Demand misses leave out prefetches, so DRAM's own count is better where there is one.
   let dram_bandwidth = when_busy(host.dram_bandwidth);
       bandwidth = dram_bandwidth ?? rate(cores.dram_accesses) * CACHE_LINE;
-      per_core = dram_bandwidth / rate(cores.busy_time)
+      per_core =
+        dram_bandwidth / rate(cores.busy_time)
         ?? cores.dram_accesses * CACHE_LINE / cores.busy_time;
       latency = MEMORY_LATENCY + (cores.remote_share ?? 0) * REMOTE_PENALTY;
       lines = lines_in_flight(per_core, latency, CACHE_LINE);
@@ -46,13 +47,14 @@ property memory_latency_bound (Cores cores) {
       few_in_flight = lines < FEW_LINES and possibly(peak_used < DRAM_SPARE);
       prefetches_may_fill_dram =
         surely(not known(dram_bandwidth) and rate(cores.busy_time) > FEW_CORES);
-      has_spare_bandwidth = DRAM_USED < DRAM_SPARE
+      has_spare_bandwidth =
+        DRAM_USED < DRAM_SPARE
         ?? (few_in_flight and (if prefetches_may_fill_dram then unknown else true));
 
       ratio miss_time = cores.dram_accesses * latency / cores.busy_time;
       // The stalls as counted, or else the least of three upper bounds on them.
-      ratio stalled = cores.dram_bound
-        ?? min(miss_time, 1 - cores.ipc / UNSTALLED_IPC, cores.memory_bound ?? 1);
+      ratio stalled =
+        cores.dram_bound ?? min(miss_time, 1 - cores.ipc / UNSTALLED_IPC, cores.memory_bound ?? 1);
       is_working = possibly(cores.working);
       // A command that mostly sleeps loses little of its elapsed time to stalls.
       ratio on_cpu = min(rate(cores.busy_time), 1) ?? 1;
@@ -60,8 +62,12 @@ property memory_latency_bound (Cores cores) {
 
   // One command on a few cores seldom fills DRAM, though nothing here shows that it does not.
   evidence stalls_alone {
-    when: known(cores.dram_bound) and not known(has_spare_bandwidth) and not known(lines)
-      and not prefetches_may_fill_dram and cores.id != "all";
+    when:
+      known(cores.dram_bound)
+      and not known(has_spare_bandwidth)
+      and not known(lines)
+      and not prefetches_may_fill_dram
+      and cores.id != "all";
     condition: is_working and cores.dram_bound >= STALLED;
     confidence: 0.5;
     title: "The cores wait on DRAM, most likely on its latency";
@@ -81,9 +87,12 @@ property memory_latency_bound (Cores cores) {
       else 0.85;
   }
   evidence misses {
-    condition: (if known(cores.cycles) then is_working else unknown)
+    condition:
+      (if known(cores.cycles) then is_working else unknown)
       and possibly(cores.memory_bound >= STALLED)
-      and cores.ipc < LOW_IPC and miss_time >= MISS_TIME and has_spare_bandwidth;
+      and cores.ipc < LOW_IPC
+      and miss_time >= MISS_TIME
+      and has_spare_bandwidth;
     confidence: 0.6;
   }
   severity: stalled * on_cpu;
@@ -155,7 +164,8 @@ property memory_latency_bound (Cores cores) {
 property memory_latency_bound (Experiment run) {
   topic: "DRAM";
   how: "how many threads moved those bytes, as --set busy_cores=1";
-  applies: known(run.memory_bandwidth)
+  applies:
+    known(run.memory_bandwidth)
     and not known(max_known(counted.dram_accesses where counted in Cores));
 
   let load = when_busy(run.memory_bandwidth);
@@ -163,10 +173,13 @@ property memory_latency_bound (Experiment run) {
       lines = lines_in_flight(load / cores, MEMORY_LATENCY, CACHE_LINE);
       // With one miss at a time, the lines in flight are the share of the time that a core waits.
       // Scattered accesses pay for page walks too.
-      ratio waiting = min(
-        lines_in_flight(load / cores, host.small_page_latency ?? MEMORY_LATENCY, CACHE_LINE), 1);
+      ratio waiting =
+        min(lines_in_flight(load / cores, host.small_page_latency ?? MEMORY_LATENCY, CACHE_LINE),
+          1);
   in
-  condition: waiting >= MISS_TIME and lines < FEW_LINES
+  condition:
+    waiting >= MISS_TIME
+    and lines < FEW_LINES
     and possibly(load < DRAM_SPARE * host.peak_bandwidth);
   confidence: if known(host.memory_latency) then 0.7 else 0.5;
   severity: waiting;

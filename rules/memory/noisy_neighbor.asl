@@ -27,22 +27,23 @@ function confined_ways() = max(host.least_cache_ways ?? CONFINED_WAYS, CONFINED_
 function round_up(float value, float step) = step * ceil(value / step);
 /// The bandwidth limit for a neighbour that has this much traffic on each cache, in resctrl's unit.
 function throttle_setting(float traffic) =
-  if surely(host.bandwidth_control == "MiB/s") then
-    ceil(THROTTLED_TRAFFIC_SHARE * traffic / 1 MiB/s)
-  else if surely(host.bandwidth_control == "eighths") then
-    ceil(THROTTLED_TRAFFIC_SHARE * traffic / (1 GB/s / 8))
-  else max(
-    host.least_bandwidth_setting ?? ASSUMED_BANDWIDTH_STEP,
-    round_up(THROTTLED_PERCENT, host.bandwidth_step ?? ASSUMED_BANDWIDTH_STEP));
+  if surely(host.bandwidth_control == "MiB/s")
+    then ceil(THROTTLED_TRAFFIC_SHARE * traffic / 1 MiB/s)
+  else if surely(host.bandwidth_control == "eighths")
+    then ceil(THROTTLED_TRAFFIC_SHARE * traffic / (1 GB/s / 8))
+  else max(host.least_bandwidth_setting ?? ASSUMED_BANDWIDTH_STEP,
+      round_up(THROTTLED_PERCENT, host.bandwidth_step ?? ASSUMED_BANDWIDTH_STEP));
 
 // One group can evict another only from a cache that both use, in ways that both may fill.
-function hold_a_cache_together(CacheGroup one, CacheGroup other) = possibly(
-  exists ours in one.shares such that exists theirs in other.shares such that
-    ours.cache == theirs.cache
-    and max_over_time(ours.occupancy) >= SMALL_FOOTPRINT
-    and max_over_time(theirs.occupancy) >= SMALL_FOOTPRINT);
-function ways_overlap(CacheGroup one, CacheGroup other) = possibly(
-  one.first_way < other.first_way + other.ways and other.first_way < one.first_way + one.ways);
+function hold_a_cache_together(CacheGroup one, CacheGroup other) =
+  possibly(exists ours in one.shares such that
+      exists theirs in other.shares such that
+        ours.cache == theirs.cache
+        and max_over_time(ours.occupancy) >= SMALL_FOOTPRINT
+        and max_over_time(theirs.occupancy) >= SMALL_FOOTPRINT);
+function ways_overlap(CacheGroup one, CacheGroup other) =
+  possibly(one.first_way < other.first_way + other.ways
+    and other.first_way < one.first_way + one.ways);
 
 /// Another group takes the cache or the memory bandwidth that this one needs. Filling the cache
 /// proves nothing, so the victim must be seen to do better when the other is calm: in a baseline,
@@ -62,15 +63,18 @@ property noisy_neighbor (CacheGroup victim) {
   // The suspect is the other group that brings the most into the cache.
   let top_fills =
         max_known(avg_over_time(group.fill_rate) where group in CacheGroup with group != victim);
-      CacheGroup neighbor = first(group in CacheGroup
-        with surely(group != victim and avg_over_time(group.fill_rate) >= top_fills));
+      CacheGroup neighbor =
+        first(group in CacheGroup
+          with surely(group != victim and avg_over_time(group.fill_rate) >= top_fills));
 
       // `loud` picks samples. Against a baseline, the whole run is the loud part.
       has_baseline = known(baseline(victim.fill_rate));
-      loud = if has_baseline then true
+      loud =
+        if has_baseline then true
         else neighbor.fill_rate >= BUSY_SHARE * percentile_over_time(neighbor.fill_rate, 95%);
       pressure = avg_over_time(neighbor.fill_rate, loud);
-      calm_pressure = if has_baseline then baseline(neighbor.fill_rate) ?? 0
+      calm_pressure =
+        if has_baseline then baseline(neighbor.fill_rate) ?? 0
         else avg_over_time(neighbor.fill_rate, not loud);
       neighbor_surges = pressure >= STREAMING_RATE and pressure >= LOUDER * calm_pressure;
 
@@ -80,19 +84,27 @@ property noisy_neighbor (CacheGroup victim) {
       occupancy = avg_over_time(victim.own_occupancy, loud);
       calm_occupancy =
         baseline(victim.own_occupancy) ?? avg_over_time(victim.own_occupancy, not loud);
-      ratio speed = avg_over_time(victim.ipc, loud)
+      ratio speed =
+        avg_over_time(victim.ipc, loud)
         / (baseline(victim.ipc) ?? avg_over_time(victim.ipc, not loud));
 
       misses_more =
         fill_factor >= LOUDER and fills >= MISSES_THAT_MATTER and pressure >= LOUDER * fills;
       // A group that starts its own work misses more too, but then holds more of the cache.
-      evicted = misses_more
-        and possibly(occupancy <= SQUEEZED * calm_occupancy) and possibly(speed < 1)
-        and ways_overlap(victim, neighbor) and hold_a_cache_together(victim, neighbor);
-      dram_is_full = avg_over_time(host.group_bandwidth, loud)
+      evicted =
+        misses_more
+        and possibly(occupancy <= SQUEEZED * calm_occupancy)
+        and possibly(speed < 1)
+        and ways_overlap(victim, neighbor)
+        and hold_a_cache_together(victim, neighbor);
+      dram_is_full =
+        avg_over_time(host.group_bandwidth, loud)
         >= DRAM_FULL * host.peak_bandwidth / (host.sockets ?? 1);
-      starved = surely(dram_is_full and pressure > fills and calm_fills >= QUIET_RATE
-        and (speed <= SLOWED ?? fill_factor <= SQUEEZED));
+      starved =
+        surely(dram_is_full
+          and pressure > fills
+          and calm_fills >= QUIET_RATE
+          and (speed <= SLOWED ?? fill_factor <= SQUEEZED));
       // Without an IPC, a starved victim's bandwidth is its speed. An evicted one's is not.
       ratio lost =
         (1 - (speed ?? (if evicted then unknown else fill_factor))) * share_of_time(loud);

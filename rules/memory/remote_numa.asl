@@ -51,17 +51,17 @@ property remote_numa (Cores cores) {
       accesses = rate(cores.remote_dram_accesses);
       // Each access costs the penalty at most. Misses that overlap share their wait, so the cost
       // is also no more than the penalty's part of the stalls.
-      ratio cost = min(
-        cores.remote_dram_accesses * REMOTE_PENALTY / cores.busy_time,
-        (cores.dram_bound ?? 1)
-          * share * REMOTE_PENALTY / (MEMORY_LATENCY + share * REMOTE_PENALTY));
+      ratio cost =
+        min(cores.remote_dram_accesses * REMOTE_PENALTY / cores.busy_time,
+          (cores.dram_bound ?? 1) * share * REMOTE_PENALTY
+          / (MEMORY_LATENCY + share * REMOTE_PENALTY));
       is_frequent = accesses >= REMOTE_ACCESSES_THAT_MATTER ?? cores.working;
   in
 
   evidence access_time {
     when: known(cost);
-    condition: is_frequent
-      and (share >= MOSTLY_REMOTE or (share >= SOME_REMOTE and cost >= REMOTE_COST));
+    condition:
+      is_frequent and (share >= MOSTLY_REMOTE or (share >= SOME_REMOTE and cost >= REMOTE_COST));
     confidence: if known(host.remote_memory_latency) then 1 else 0.9;
     severity: cost;
     gain: speedup(cost);
@@ -109,7 +109,8 @@ property remote_numa (Cores cores) {
 property remote_numa (Experiment run) {
   topic: "NUMA";
   how: HOW_NUMA;
-  applies: count(cores in Cores with known(cores.remote_dram_accesses)) == 0
+  applies:
+    count(cores in Cores with known(cores.remote_dram_accesses)) == 0
     and count(socket in Socket with known(socket.remote_reads)) == 0;
 
   // The least that can be remote, if each thread uses the nearest memory.
@@ -120,18 +121,16 @@ property remote_numa (Experiment run) {
       memory_node = run.memory_node ?? max_known(job.memory_node where job in Job);
       // With one miss at a time, the lines in flight are the share of the time that a core waits.
       remote_latency = MEMORY_LATENCY + REMOTE_PENALTY;
-      lines = lines_in_flight(when_busy(run.memory_bandwidth) / (max(run.busy_cores, 1) ?? 1),
-        remote_latency, CACHE_LINE);
+      lines =
+        lines_in_flight(when_busy(run.memory_bandwidth) / (max(run.busy_cores, 1) ?? 1),
+          remote_latency, CACHE_LINE);
       ratio cost = min(lines, 1) * REMOTE_PENALTY / remote_latency;
   in
   confidence: 0.7;
   severity: UNSIZED_SEVERITY;
 
   // A recording lists every node, so if it has only one, nothing is remote.
-  evidence one_node {
-    when: count(Node) == 1 and known(run.recorded_time);
-    condition: false;
-  }
+  evidence one_node { when: count(Node) == 1 and known(run.recorded_time); condition: false; }
   evidence latency {
     when: cpu_node != memory_node and lines >= MISS_TIME and lines < FEW_LINES;
     condition: true;
@@ -188,7 +187,8 @@ property remote_numa (Disk disk) {
       threads_are_far = surely(cores_far(disk) >= MOSTLY_REMOTE);
       traffic = max_known(job.bandwidth where job in disk.jobs) ?? when_busy(disk.bandwidth);
       // Small requests can keep a disk busy with little traffic.
-      is_busy = traffic >= DEVICE_TRAFFIC_THAT_MATTERS
+      is_busy =
+        traffic >= DEVICE_TRAFFIC_THAT_MATTERS
         or surely(max_known(job.in_flight where job in disk.jobs) >= IDLE_QUEUE)
         or surely(disk.utilization >= BUSY_SHARE);
   in
@@ -237,14 +237,15 @@ property remote_numa (Disk disk) {
 property remote_numa (Socket socket) {
   topic: "NUMA";
   how: HOW_NUMA;
-  applies: known(socket.remote_reads)
-    or (known(host.remote_bandwidth) and known(socket.dram_bandwidth));
+  applies:
+    known(socket.remote_reads) or (known(host.remote_bandwidth) and known(socket.dram_bandwidth));
 
   let load = socket.busy_dram_bandwidth;
       remote_peak = host.remote_bandwidth * socket.span;
       ratio share = socket.remote_reads / (socket.local_reads + socket.remote_reads);
       remote_traffic = when_busy(rate(socket.remote_reads)) * CACHE_LINE;
-      link_load = rate(socket.remote_reads) * CACHE_LINE
+      link_load =
+        rate(socket.remote_reads) * CACHE_LINE
         + (share * WRITE_COST_ON_LINK * socket.dram_write_bandwidth ?? 0);
       ratio plateau_time =
         share_of_time(near(socket.dram_bandwidth, remote_peak, REMOTE_PLATEAU_TOLERANCE));
@@ -263,8 +264,8 @@ property remote_numa (Socket socket) {
     gain: socket.peak_bandwidth / load ?? host.local_bandwidth / host.remote_bandwidth;
   }
   evidence read_share {
-    condition: share >= MOSTLY_REMOTE
-      and remote_traffic >= REMOTE_ACCESSES_THAT_MATTER * CACHE_LINE;
+    condition:
+      share >= MOSTLY_REMOTE and remote_traffic >= REMOTE_ACCESSES_THAT_MATTER * CACHE_LINE;
     confidence: 1;
     severity: UNSIZED_SEVERITY;
     unsized: "the output of sudo pcm-numa and of Intel MLC";
@@ -320,7 +321,9 @@ property remote_numa (Socket socket) {
 property remote_numa (CacheGroup group) {
   topic: "NUMA";
   how: HOW_NUMA;
-  applies: known(group.remote_bandwidth) and count(group.children) == 0
+  applies:
+    known(group.remote_bandwidth)
+    and count(group.children) == 0
     and possibly(host.cpu_family == INTEL_FAMILY);
 
   let remote_traffic = when_busy(group.remote_bandwidth);
@@ -361,11 +364,7 @@ property remote_numa (Nic nic) {
   condition: share >= MOSTLY_REMOTE and possibly(when_busy(nic.load) >= NIC_TRAFFIC_THAT_MATTERS);
 
   // A card whose DMA is held up pauses its peer, which shows for how long.
-  evidence pauses {
-    when: nic.tx_paused >= PAUSED;
-    confidence: 0.7;
-    severity: nic.tx_paused;
-  }
+  evidence pauses { when: nic.tx_paused >= PAUSED; confidence: 0.7; severity: nic.tx_paused; }
   evidence placement {
     confidence: 0.9;
     severity: MISPLACED_SEVERITY;
@@ -391,14 +390,18 @@ property remote_numa (Nic nic) {
 property remote_numa (PciDevice device, Job job in device.jobs) {
   topic: "NUMA";
   how: HOW_CPU_NODE;
-  applies: count(device.ports) > 0 and count(device.served) + count(device.served_nics) == 0
+  applies:
+    count(device.ports) > 0
+    and count(device.served) + count(device.served_nics) == 0
     and known(device.numa_node);
 
   let ratio share =
         share_elsewhere(memory_share_near(device.node), run.memory_node, device.numa_node);
       load = link_load(device, job);
   in
-  condition: share >= MOSTLY_REMOTE and load >= NIC_TRAFFIC_THAT_MATTERS
+  condition:
+    share >= MOSTLY_REMOTE
+    and load >= NIC_TRAFFIC_THAT_MATTERS
     and not surely(link_full(device, job));
   confidence: 0.6;
   severity: MISPLACED_SEVERITY;
@@ -422,9 +425,12 @@ property remote_numa (PciDevice device, Job job in device.jobs) {
 const FASTER_NEARBY = 1.3;
 
 function node_of(Job job) = job.memory_node ?? job.cpu_node;
-function is_same_test(Job job, Job other) = surely(other.tool == job.tool
-  and other.test == job.test and possibly(other.pattern == job.pattern)
-  and possibly(other.request_size == job.request_size) and node_of(other) != node_of(job));
+function is_same_test(Job job, Job other) =
+  surely(other.tool == job.tool
+    and other.test == job.test
+    and possibly(other.pattern == job.pattern)
+    and possibly(other.request_size == job.request_size)
+    and node_of(other) != node_of(job));
 
 // The same test, bound to each of two nodes in turn.
 property remote_numa (Job job) {

@@ -44,11 +44,17 @@ test "a measured value decides both" {
 }
 test "zero and false need a measurement" {
   given run.duration = 1 s;
-  expect zero_if_known(run.duration) == 0 and not known(zero_if_known(run.rtt))
-    and not false_if_known(run.duration) and not known(false_if_known(run.rtt));
+  expect
+    zero_if_known(run.duration) == 0
+    and not known(zero_if_known(run.rtt))
+    and not false_if_known(run.duration)
+    and not known(false_if_known(run.rtt));
 }
 test "one known value of two is enough" {
   given run.duration = 1 s;
-  expect sum_of_known(run.rtt, run.duration) == 1 s and sum_of_known(run.duration, 2 s) == 3 s
-    and larger_known(run.duration, run.rtt) == 1 s and larger_known(run.duration, 2 s) == 2 s;
+  expect
+    sum_of_known(run.rtt, run.duration) == 1 s
+    and sum_of_known(run.duration, 2 s) == 3 s
+    and larger_known(run.duration, run.rtt) == 1 s
+    and larger_known(run.duration, 2 s) == 2 s;
 }

@@ -38,9 +38,9 @@ entity Prediction {
   /// The rest of one copy's time.
   derived other_time: s = mean_time - memory_time * mean_cores;
   /// How far the worst timing lies from the model.
-  derived misfit: ratio = max(
-    abs(other_time + memory_time * timing.cores - timing.time) / timing.time
-    where timing in Timing);
+  derived misfit: ratio =
+    max(abs(other_time + memory_time * timing.cores - timing.time) / timing.time
+      where timing in Timing);
   /// What one copy moves to and from memory.
   derived bytes: B = memory_time * bandwidth;
 
@@ -56,14 +56,14 @@ entity Prediction {
   /// Why the model does not fit these timings and, after a semicolon, what to do. It is empty if
   /// the model fits.
   fact objection: text =
-    if misfit > TIMING_NOISE and slope < 0 then
-      "it is faster on more cores; time one whole copy on each core, not one job split between them"
-    else if misfit > TIMING_NOISE and slope > memory_time then
-      "it slows by more than the number of copies; they may also share a cache, a lock or a disk"
-    else if misfit > TIMING_NOISE then
-      "the timings lie on no straight line; give the two nearest to the core count in question"
-    else if surely(flop_time > (1 + TIMING_NOISE) * other_time) then
-      "its operations alone outlast its time off memory; give one copy's count and one core's peak"
+    if misfit > TIMING_NOISE and slope < 0
+      then "it is faster on more cores; time one whole copy on each core, not one job split between them"
+    else if misfit > TIMING_NOISE and slope > memory_time
+      then "it slows by more than the number of copies; they may also share a cache, a lock or a disk"
+    else if misfit > TIMING_NOISE
+      then "the timings lie on no straight line; give the two nearest to the core count in question"
+    else if surely(flop_time > (1 + TIMING_NOISE) * other_time)
+      then "its operations alone outlast its time off memory; give one copy's count and one core's peak"
     else "";
 }
 

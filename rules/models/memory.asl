@@ -39,7 +39,8 @@ limit dram (Socket s) {
 
 // Shalf, "Memory Subsystem Performance and QuadCore Predictions" (NERSC, 2007).
 test "a Power5 needs 23.4 lines in flight" {
-  expect near(bytes_in_flight(25 GB/s, 120 ns), 3000 B, 0.01%)
+  expect
+    near(bytes_in_flight(25 GB/s, 120 ns), 3000 B, 0.01%)
     and near(lines_in_flight(25 GB/s, 120 ns, 128 B), 23.4, 0.2%);
 }
 

@@ -95,6 +95,4 @@ function pfc_headroom(float speed, float metres, float mtu) =
 function ecn_bound(float buffer, float ports, float headroom, float beta) =
   beta * (buffer - PFC_PRIORITIES * ports * headroom) / (PFC_PRIORITIES * ports * (beta + 1));
 
-test "DCQCN's own example" {
-  expect near(ecn_bound(12 MB, 32, 22.4 kB, 8), 21.75 kB, 0.1%);
-}
+test "DCQCN's own example" { expect near(ecn_bound(12 MB, 32, 22.4 kB, 8), 21.75 kB, 0.1%); }

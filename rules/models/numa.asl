@@ -21,9 +21,11 @@ function share_elsewhere(ratio share_there, float bound_node, float device_node)
   1 - share_there ?? (if bound_node == device_node then 0 else 1);
 
 /// The share of the workload's CPU time that is on another node than a disk.
-function cores_far(Disk disk) = share_elsewhere(cpu_share_near(disk.pci.node),
-  max_known(job.cpu_node where job in disk.jobs) ?? run.cpu_node, disk.pci.numa_node);
+function cores_far(Disk disk) =
+  share_elsewhere(cpu_share_near(disk.pci.node),
+    max_known(job.cpu_node where job in disk.jobs) ?? run.cpu_node, disk.pci.numa_node);
 /// The same for the workload's memory.
-function memory_far(Disk disk) = share_elsewhere(memory_share_near(disk.pci.node),
-  max_known(job.memory_node where job in disk.jobs) ?? run.memory_node, disk.pci.numa_node);
+function memory_far(Disk disk) =
+  share_elsewhere(memory_share_near(disk.pci.node),
+    max_known(job.memory_node where job in disk.jobs) ?? run.memory_node, disk.pci.numa_node);
 function far_share(Disk disk) = larger_known(cores_far(disk), memory_far(disk));

@@ -26,22 +26,23 @@ function pcie_raw(float speed, float width) = speed * width * 1 B / 8 * pcie_enc
 
 /// Picks one of six values by the payload size.
 function by_payload(float mps, float for_128, float for_256, float for_512, float for_1024,
-    float for_2048, float for_4096) =
-  lookup(mps, 128 B, for_128, 256 B, for_256, 512 B, for_512,
-    1 KiB, for_1024, 2 KiB, for_2048, 4 KiB, for_4096);
+  float for_2048, float for_4096) =
+  lookup(mps, 128 B, for_128, 256 B, for_256, 512 B, for_512, 1 KiB, for_1024, 2 KiB, for_2048,
+    4 KiB, for_4096);
 
 /// Symbol times between acknowledgements, and between flow-control updates. The table is that of
 /// Gen1, and later generations add a fixed delay.
 function pcie_ack_interval(float speed, float width, float mps) =
   (if width < 2 then by_payload(mps, 237, 416, 559, 1071, 2095, 4143)
-   else if width < 4 then by_payload(mps, 128, 217, 289, 545, 1057, 2081)
-   else if width < 8 then by_payload(mps, 73, 118, 154, 282, 538, 1050)
-   else if width < 16 then by_payload(mps, 67, 107, 86, 150, 278, 534)
-   else by_payload(mps, 48, 72, 86, 150, 278, 534))
+    else if width < 4 then by_payload(mps, 128, 217, 289, 545, 1057, 2081)
+    else if width < 8 then by_payload(mps, 73, 118, 154, 282, 538, 1050)
+    else if width < 16 then by_payload(mps, 67, 107, 86, 150, 278, 534)
+    else by_payload(mps, 48, 72, 86, 150, 278, 534))
   + (if speed < 5 GT/s then 0 else if speed < 8 GT/s then 51 else 96);
 
 /// What is left for TLPs after acknowledgements, flow control and clock compensation.
-function pcie_tlp_capacity(float speed, float width, float mps) = pcie_raw(speed, width)
+function pcie_tlp_capacity(float speed, float width, float mps) =
+  pcie_raw(speed, width)
   * (1 - ACK_AND_UPDATE_SYMBOLS / pcie_ack_interval(speed, width, mps) - CLOCK_COMPENSATION);
 
 // Wire bytes for one transfer: a device's write, its read requests, and their completions.
@@ -67,12 +68,14 @@ function pcie_write_bound(float speed, float width, float mps, float size) =
 
 // Figures from the paper's own model.
 test "Gen 3 x8 with 256 B payloads" {
-  expect near(pcie_tlp_capacity(8 GT/s, 8, 256 B), 57.88 Gb/s, 0.1%)
+  expect
+    near(pcie_tlp_capacity(8 GT/s, 8, 256 B), 57.88 Gb/s, 0.1%)
     and near(pcie_write(8 GT/s, 8, 256 B, 64 B), 42.10 Gb/s, 0.1%)
     and near(pcie_read(8 GT/s, 8, 256 B, 512 B, 257 B), 50.09 Gb/s, 0.1%)
     and near(pcie_both(8 GT/s, 8, 256 B, 512 B, 1500 B), 50.60 Gb/s, 0.1%);
 }
 test "the narrowest and the widest link" {
-  expect near(pcie_write(2.5 GT/s, 1, 128 B, 128 B), 1.57 Gb/s, 0.5%)
+  expect
+    near(pcie_write(2.5 GT/s, 1, 128 B, 128 B), 1.57 Gb/s, 0.5%)
     and near(pcie_write(32 GT/s, 16, 512 B, 4 KiB), 437.96 Gb/s, 0.1%);
 }

@@ -36,9 +36,8 @@ const HOW_LINK_LOAD = """
 
 /// A disk or a network port that the workload uses is behind the link, or a counter is.
 function carries_traffic(PciDevice link) =
-  count(disk in link.served with disk.in_use)
-  + count(nic in link.served_nics with nic.is_busy)
-  + count(link.meters) > 0;
+  count(disk in link.served with disk.in_use) + count(nic in link.served_nics with nic.is_busy)
+    + count(link.meters) > 0;
 
 /// The traffic of disks and network ports together. A link may have only one of the two.
 function both(float disks, float nics) = sum_of_known(disks, nics);
@@ -47,14 +46,12 @@ function both(float disks, float nics) = sum_of_known(disks, nics);
 // Loopback traffic crosses the link in both directions.
 function to_host(PciDevice link, Job job) =
   sum(port.inbound_write_bandwidth where port in link.meters with not port.undercounts)
-  ?? both(
-    sum_known(read_bandwidth(disk, job) where disk in link.served),
+  ?? both(sum_known(read_bandwidth(disk, job) where disk in link.served),
     sum_known(nic.rx_load + (loopback_rate(nic) ?? 0)
       where nic in link.served_nics with nic.is_busy));
 function to_device(PciDevice link, Job job) =
   sum(port.inbound_read_bandwidth where port in link.meters with not port.undercounts)
-  ?? both(
-    sum_known(write_bandwidth(disk, job) where disk in link.served),
+  ?? both(sum_known(write_bandwidth(disk, job) where disk in link.served),
     sum_known(nic.tx_load + (loopback_rate(nic) ?? 0)
       where nic in link.served_nics with nic.is_busy));
 
@@ -87,9 +84,9 @@ function capacity_to_device(PciDevice link, Job job) =
 
 // The link is full duplex, so its directions are never added: the fuller one counts.
 
-function link_used(PciDevice link, Job job) = max(
-  to_host(link, job) / capacity_to_host(link, job),
-  to_device(link, job) / capacity_to_device(link, job));
+function link_used(PciDevice link, Job job) =
+  max(to_host(link, job) / capacity_to_host(link, job),
+    to_device(link, job) / capacity_to_device(link, job));
 function mostly_to_host(PciDevice link, Job job) =
   busy_to_host(link, job) / capacity_to_host(link, job)
   >= busy_to_device(link, job) / capacity_to_device(link, job);
@@ -104,9 +101,9 @@ function link_load_possible(PciDevice link, Job job) =
   link_load(link, job) <= pcie_raw(link.link_speed, link.link_width);
 /// The link limits the job. It does not if the job gets all that it asked for.
 function link_full(PciDevice link, Job job) =
-  if link_load_possible(link, job) then
-    link_load(link, job) >= LINK_FULL * link_capacity(link, job)
-    and not surely(job.at_requested_rate)
+  if link_load_possible(link, job)
+    then link_load(link, job) >= LINK_FULL * link_capacity(link, job)
+      and not surely(job.at_requested_rate)
   else unknown;
 /// How full the link is, times the share of the run in which it is full.
 function link_severity(PciDevice link, Job job) =
@@ -124,4 +121,5 @@ limit pcie_link (PciDevice link, Job job in link.jobs) {
 /// The same as a share.
 function share_of_link(PciDevice link, Job job) =
   if link.has_link and link_load_possible(link, job)
-  then min(link_load(link, job) / link_capacity(link, job), 1) else unknown;
+    then min(link_load(link, job) / link_capacity(link, job), 1)
+  else unknown;

@@ -27,7 +27,8 @@ function read_iops(Disk disk, Job job) =
   ?? disk_load(disk, job, disk.read_iops ?? disk.iops, job.read_iops ?? job.iops);
 function write_iops(Disk disk, Job job) =
   sum(part.write_iops / count(part.disks) where part in disk.job_parts with part.job == job)
-  ?? disk_load(disk, job, disk.write_iops, job.write_iops) ?? zero_if_known(read_iops(disk, job));
+  ?? disk_load(disk, job, disk.write_iops, job.write_iops)
+  ?? zero_if_known(read_iops(disk, job));
 function read_bandwidth(Disk disk, Job job) =
   sum(part.read_bandwidth / count(part.disks) where part in disk.job_parts with part.job == job)
   ?? disk_load(disk, job, disk.read_bandwidth ?? disk.bandwidth,
@@ -52,8 +53,9 @@ function share_of_rated_iops(Disk disk, Job job) =
 /// Rated IOPS are for random requests. Sequential ones may go far beyond them, above all on a hard
 /// disk, and the rating then says nothing.
 function iops_used(Disk disk, Job job) =
-  if surely(not job.random and (share_of_rated_iops(disk, job) > BEYOND_RATING
-    or (job.request_size > RATED_REQUEST and known(bandwidth_used(disk, job))))) then unknown
+  if surely(not job.random
+      and (share_of_rated_iops(disk, job) > BEYOND_RATING
+        or (job.request_size > RATED_REQUEST and known(bandwidth_used(disk, job))))) then unknown
   else share_of_rated_iops(disk, job);
 function bandwidth_used(Disk disk, Job job) =
   share_of(read_bandwidth(disk, job), disk.rated_read_bandwidth)
@@ -73,12 +75,14 @@ function rating_used(Disk disk, Job job) =
 function fullest_rating_used(Job job) = max(rating_used(disk, job) where disk in job.disks);
 
 /// The job stands for its sweep, and asked for as much as it could get.
-function runs_flat_out(Job job) =
-  job.is_storage and job.speaks_for_sweep and not surely(job.paced);
+function runs_flat_out(Job job) = job.is_storage and job.speaks_for_sweep and not surely(job.paced);
 
 /// The job does as a database's log does, one write and one flush at a time, to time the flushes.
-function tests_flushes(Job job) = surely(job.tool == "fio" and job.pattern == "write"
-  and job.total_depth == 1 and (job.flush_every == 1 or known(job.sync_latency)));
+function tests_flushes(Job job) =
+  surely(job.tool == "fio"
+    and job.pattern == "write"
+    and job.total_depth == 1
+    and (job.flush_every == 1 or known(job.sync_latency)));
 
 /// The job asked for a deep queue from an engine that has none.
 function ignores_depth(Job job) = surely(job.synchronous and job.depth > 1);

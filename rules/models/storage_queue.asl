@@ -49,43 +49,56 @@ function drive_queue(Disk disk, Job job) =
 
 function request_size(Disk disk, Job job) = busy_bandwidth(disk, job) / busy_iops(disk, job);
 
-function is_deep(float queue, B size, s latency) = queue >= DEEP_QUEUE
+function is_deep(float queue, B size, s latency) =
+  queue >= DEEP_QUEUE
   or surely(queue >= FEWEST_LARGE_REQUESTS and queue * size >= DEEP_QUEUE_BYTES)
   or surely(queue >= FAIR_QUEUE and latency >= LONG_QUEUE_WAIT);
-function has_deep_queue(Disk disk, Job job) = is_deep(drive_queue(disk, job),
-  request_size(disk, job), drive_queue(disk, job) / busy_iops(disk, job));
+function has_deep_queue(Disk disk, Job job) =
+  is_deep(drive_queue(disk, job), request_size(disk, job),
+    drive_queue(disk, job) / busy_iops(disk, job));
 
 function idle_latency(Job job) =
   (if possibly(job.mostly_reads) then UNLOADED_READ else UNLOADED_WRITE)
   + (job.request_size / UNLOADED_TRANSFER ?? 0);
 /// The job's requests take no longer than on an idle drive, so none waits for another.
-function is_unloaded(Job job) = job.latency <= idle_latency(job)
-  and possibly(job.latency <= UNLOADED_SPREAD * job.latency_min);
+function is_unloaded(Job job) =
+  job.latency <= idle_latency(job) and possibly(job.latency <= UNLOADED_SPREAD * job.latency_min);
 /// A few reads fill no SSD, even one that is half as fast to answer.
-function has_few_quick_reads(Job job) = surely(job.mostly_reads
-  and queue_per_drive(job) < FEW_IN_FLIGHT and job.latency <= 2 * idle_latency(job));
+function has_few_quick_reads(Job job) =
+  surely(job.mostly_reads
+    and queue_per_drive(job) < FEW_IN_FLIGHT
+    and job.latency <= 2 * idle_latency(job));
 
 /// The disks saw far more requests than the job made: others use them too, or a RAID adds its own.
 /// Large requests are split, so their count says nothing.
-function shares_drives(Job job) = surely(job.request_size <= LARGEST_TELLING_REQUEST
-  and job.disk_reads + job.disk_writes > SHARED_DRIVE * job.iops * job.duration);
+function shares_drives(Job job) =
+  surely(job.request_size <= LARGEST_TELLING_REQUEST
+    and job.disk_reads + job.disk_writes > SHARED_DRIVE * job.iops * job.duration);
 
 /// The drives have room, and a queue of a usual depth would use it. `used` is of their rating.
-function needs_more_in_flight(Job job, ratio used) = surely(
-  not is_deep(queue_per_drive(job), job.request_size, job.latency)
-  and not surely(job.sweep.levels_off and job.total_depth >= job.sweep.knee)
-  and (if not known(used) then
-      (is_unloaded(job) or has_few_quick_reads(job))
-      and possibly(job.request_size <= LARGEST_TELLING_REQUEST)
-    else used < AT_RATING
-      and (job.latency <= idle_latency(job) or queue_per_drive(job) < FEW_IN_FLIGHT
-        or (used < FAR_BELOW_RATING and queue_per_drive(job) / used <= DEEPEST_USEFUL_QUEUE))));
+function needs_more_in_flight(Job job, ratio used) =
+  surely(not is_deep(queue_per_drive(job), job.request_size, job.latency)
+    and not surely(job.sweep.levels_off and job.total_depth >= job.sweep.knee)
+    and (if not known(used)
+        then (is_unloaded(job) or has_few_quick_reads(job))
+          and possibly(job.request_size <= LARGEST_TELLING_REQUEST)
+      else used < AT_RATING
+        and (job.latency <= idle_latency(job)
+          or queue_per_drive(job) < FEW_IN_FLIGHT
+          or (used < FAR_BELOW_RATING and queue_per_drive(job) / used <= DEEPEST_USEFUL_QUEUE))));
 
 function has_full_link(Disk disk, Job job) =
   surely(exists link in disk.links such that link.has_link and link_full(link, job));
 
 /// Nothing between the job and the disk is the limit. A monitor alone cannot tell, and assumes so.
-function host_has_room(Disk disk, Job job) = not has_full_link(disk, job)
-  and (not known(job) or (not surely(job.paced) and not out_of_cpu(job) and not looks_capped(job)
-    and possibly(job.direct or job.pattern == "randread") and not flushes_often(job)
-    and not scheduler_is_contended(job) and not spins_on_lock(job) and not sleeps_on_lock(job)));
+function host_has_room(Disk disk, Job job) =
+  not has_full_link(disk, job)
+  and (not known(job)
+    or (not surely(job.paced)
+      and not out_of_cpu(job)
+      and not looks_capped(job)
+      and possibly(job.direct or job.pattern == "randread")
+      and not flushes_often(job)
+      and not scheduler_is_contended(job)
+      and not spins_on_lock(job)
+      and not sleeps_on_lock(job)));

@@ -34,7 +34,8 @@ function unsampled(float kernel_time, float weight, float all_weight) =
 /// Waits for work end in context switches too. A thread's count as far as it is woken.
 function idle_time_with_switches() =
   sum_known(thread.idle_time * thread.turns where thread in Thread)
-  / max_known(thread.turns where thread in Thread) ?? 0;
+    / max_known(thread.turns where thread in Thread)
+  ?? 0;
 /// The CPU time of the context switches that go with this much blocked time.
 function switching_for(Workload workload, float waiting) =
   workload.switch_cpu * waiting / (workload.blocked_time + idle_time_with_switches()) ?? 0;
@@ -42,8 +43,8 @@ function switching_for(Workload workload, float waiting) =
 /// The share of the workload's time that this much CPU time takes. Waiting for a CPU grows with
 /// the work, so it is included.
 function cpu_share(Workload workload, float time) =
-  min(time / workload.cpu_time ?? zero_if_known(time / workload.span), 1)
-  * workload.wanting_time / workload.span;
+  min(time / workload.cpu_time ?? zero_if_known(time / workload.span), 1) * workload.wanting_time
+  / workload.span;
 /// The share of its time that goes if it gets `time` more on the CPUs.
 function lost_share(Workload workload, float time) =
   (time / (workload.cpu_time + workload.lost_time) ?? zero_if_known(time / workload.span))
@@ -51,9 +52,10 @@ function lost_share(Workload workload, float time) =
 /// The speed-up when `share` of the time goes, of which `cpu` was on a CPU. The work that remains
 /// must still fit the CPUs.
 function unblocked(Workload workload, ratio share, float cpu) =
-  max(1, min(speedup(share),
-    (workload.usable_cpus * run.duration - (workload.neighbor_time ?? 0))
-    / max(workload.cpu_time - cpu, 1% * run.duration)));
+  max(1,
+    min(speedup(share),
+      (workload.usable_cpus * run.duration - (workload.neighbor_time ?? 0))
+      / max(workload.cpu_time - cpu, 1% * run.duration)));
 /// Work that passes from one thread to another takes up to this many times its CPU time, since an
 /// idle CPU is slow to wake.
 const WAKE_UP_DELAYS = 2;
@@ -81,9 +83,11 @@ function time_saved(float gain) = 1 - 1 / gain;
 function time_in_use(Cpu cpu) = run.duration - cpu.idle_time - cpu.iowait_time - cpu.steal_time;
 /// A peer is found only at the sample after it connects, and its last moments are lost too.
 const PEER_UNSEEN_FOR = 0.15 s;
-function unseen_time_of_peers() = PEER_UNSEEN_FOR * (sum_known(
-  (if process.is_peer then min(process.cpu_time / process.duration, 1) else 0)
-  where process in Process) ?? 0);
+function unseen_time_of_peers() =
+  PEER_UNSEEN_FOR
+  * (sum_known((if process.is_peer then min(process.cpu_time / process.duration, 1) else 0)
+      where process in Process)
+    ?? 0);
 /// A thread's sleep counts as far as the thread works, so one that only keeps watch adds nothing.
 function sleep_of_workers(Workload workload) =
   sum_known(thread.sleep_time * thread.active_time where thread in Thread)
@@ -102,8 +106,10 @@ function lock_is_contended(Workload workload) =
   or (workload.queued_time > 0
     and workload.system_time >= CONTENDED_KERNEL_SHARE * workload.lock_call_time);
 /// A brief lock is often free again before its futex call blocks, so no switch accounts for that.
-function time_in_futexes(Workload workload) = unsampled(workload.system_time,
-  workload.lock_call_time, workload.kernel_weight + workload.lock_call_time) ?? 0;
+function time_in_futexes(Workload workload) =
+  unsampled(workload.system_time, workload.lock_call_time,
+    workload.kernel_weight + workload.lock_call_time)
+  ?? 0;
 /// A lock that no one waits for, and a spin lock that only one thread takes, are plain computing.
 function contended_lock_time(Workload workload) =
   ((if lock_is_contended(workload) then workload.lock_call_time + time_in_futexes(workload) else 0)
@@ -123,7 +129,7 @@ function time_at_work(Thread thread) =
 function clients_wait_for_lock() =
   surely(max_known(rate(wait.lock_wait_time) where wait in Dependency) > NOTABLE);
 function lock_is_held_while_idle(Workload workload) =
-  not clients_wait_for_lock() and holder_idles(workload.lock_wait_time,
-    count(thread in Thread with queues(thread)),
+  not clients_wait_for_lock()
+  and holder_idles(workload.lock_wait_time, count(thread in Thread with queues(thread)),
     sum_known((if queues(thread) then time_at_work(thread) else 0) where thread in Thread),
     sum_known((if queues(thread) then thread.idle_time else 0) where thread in Thread));

@@ -9,16 +9,21 @@ property below_line_rate (Transfer transfer) {
   source: "The line rate less each packet's headers, against what the benchmark reached.";
   how: "the port's rate, as --set line_rate=100Gb/s";
   tags: fallback;
-  applies: known(transfer.bandwidth) and not transfer.paced
+  applies:
+    known(transfer.bandwidth)
+    and not transfer.paced
     and (not transfer.is_loopback or known(run.line_rate))
     and possibly(transfer.protocol != "udp" or known(transfer.requested_bandwidth))
     and possibly(transfer.protocol != "rdma" or transfer.message_size >= LINE_FILLING_MESSAGE);
 
   let load = transfer.one_way ?? transfer.bandwidth;
       ratio used = load / transfer.best_goodput;
-      has_cause = surely(holds(tcp_retransmits, transfer))
-        or surely(holds(tcp_window_limited, transfer)) or surely(holds(core_bound, transfer))
-        or surely(holds(udp_loss, transfer)) or surely(holds(traffic_shaped, transfer));
+      has_cause =
+        surely(holds(tcp_retransmits, transfer))
+        or surely(holds(tcp_window_limited, transfer))
+        or surely(holds(core_bound, transfer))
+        or surely(holds(udp_loss, transfer))
+        or surely(holds(traffic_shaped, transfer));
       is_tcp = surely(transfer.tool == "iperf3");
   in
   condition: used < FAR_BELOW_LINE and not has_cause;

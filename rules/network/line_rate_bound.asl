@@ -24,7 +24,9 @@ property line_rate_bound (Transfer transfer) {
     {% endif %}
   """;
   tags: limits;
-  applies: known(transfer.bandwidth) and not transfer.paced
+  applies:
+    known(transfer.bandwidth)
+    and not transfer.paced
     and (not transfer.is_loopback or known(run.line_rate));
 
   let load = transfer.one_way ?? transfer.bandwidth;
@@ -34,7 +36,10 @@ property line_rate_bound (Transfer transfer) {
   in
   // Chance seldom puts a rate just at what headers leave of a speed that links have.
   evidence standard_rate {
-    when: not known(transfer.line_rate) and known(transfer.one_way) and transfer.protocol != "udp"
+    when:
+      not known(transfer.line_rate)
+      and known(transfer.one_way)
+      and transfer.protocol != "udp"
       and surely(fills_some_line(load / transfer.efficiency));
     condition: true;
     confidence: 0.6;
@@ -87,9 +92,10 @@ property line_rate_bound (Nic nic) {
   tags: limits;
   applies: nic.is_busy and count(Transfer) == 0;
 
-  let wire_load = max(
-        on_the_wire(nic.rx_load, nic.rx_packet_rate),
-        on_the_wire(nic.tx_load, nic.tx_packet_rate)) ?? nic.load;
+  let wire_load =
+        max(on_the_wire(nic.rx_load, nic.rx_packet_rate),
+          on_the_wire(nic.tx_load, nic.tx_packet_rate))
+        ?? nic.load;
       load = when_busy(wire_load);
       ratio used = load / nic.line_rate;
   in

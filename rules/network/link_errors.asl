@@ -26,8 +26,9 @@ property link_errors (Nic nic) {
       goes_down = surely(link_downs > 0);
       ratio bad_ever = nic.crc_errors / (nic.crc_errors + nic.rx_packets);
   in
-  condition: goes_down or (errors >= allowed_errors
-    ?? (bad_ever >= BAD_FRAMES and nic.crc_errors >= MANY_SINCE_BOOT));
+  condition:
+    goes_down
+    or (errors >= allowed_errors ?? (bad_ever >= BAD_FRAMES and nic.crc_errors >= MANY_SINCE_BOOT));
   confidence: 0.9;
   severity: HARMFUL_SEVERITY;
   unsized: "a second run on another cable";

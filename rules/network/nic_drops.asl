@@ -49,16 +49,9 @@ property nic_drops (Nic nic) {
         ethtool -g {{ nic | shell }}; ethtool -l {{ nic | shell }}
     """;
   }
-  evidence much {
-    when: lost >= NOTABLE;
-    severity: lost;
-    gain: speedup(lost);
-  }
+  evidence much { when: lost >= NOTABLE; severity: lost; gain: speedup(lost); }
   // A little loss can cost far more than its share, since the senders slow down.
-  evidence some {
-    severity: UNSIZED_SEVERITY;
-    unsized: "the senders' own rates";
-  }
+  evidence some { severity: UNSIZED_SEVERITY; unsized: "the senders' own rates"; }
   explains: tcp_retransmits on Connection, tcp_retransmits on nic.transfers,
     rdma_retransmits on nic.ports;
   title: "{{ nic }} drops {{ lost ~ ' of its' if lost else 'some' }} packets on arrival";

@@ -7,14 +7,18 @@ property pfc_backpressure (Nic nic) {
     bound.
   """;
   how: HOW_NIC;
-  applies: nic.in_use and could_be_counted(
-    known(nic.rx_pauses) or known(nic.rx_paused_time) or known(nic.tx_paused_time));
+  applies:
+    nic.in_use
+    and could_be_counted(known(nic.rx_pauses)
+      or known(nic.rx_paused_time)
+      or known(nic.tx_paused_time));
 
   // The direction with more pauses is judged.
   let ratio paused = larger_known(nic.rx_paused, nic.tx_paused);
       // Snapshots without times are taken to have been made around the benchmark.
       frames = larger_known(nic.rx_pauses, nic.tx_pauses);
-      ratio paused_at_most = larger_known(nic.most_rx_paused, nic.most_tx_paused)
+      ratio paused_at_most =
+        larger_known(nic.most_rx_paused, nic.most_tx_paused)
         ?? paused_at_most(frames / max_known(transfer.duration where transfer in nic.transfers),
           nic.line_rate);
       paused_by_peer =

@@ -8,7 +8,8 @@ property pfc_before_ecn (Nic nic) {
   topic: "PFC";
   source: "Zhu et al., Congestion Control for Large-Scale RDMA Deployments (SIGCOMM 2015).";
   how: "two snapshots each of ethtool -S and rdma statistic, and their duration";
-  applies: nic.in_use
+  applies:
+    nic.in_use
     and count(port in nic.ports with possibly(port.link_layer == "Ethernet")) > 0
     and (known(nic.rx_pauses) or known(nic.rx_paused_time));
 
@@ -53,7 +54,8 @@ property pfc_before_ecn (SwitchPort port) {
 
   // The congested queue is on another port than the one that pauses, so all queues count.
   let marks = sum_known(rate(queue.ecn_marks) where queue in SwitchQueue);
-      pauses_without_marks = bound_shows_pauses(most_paused(port, rate(port.tx_pauses)))
+      pauses_without_marks =
+        bound_shows_pauses(most_paused(port, rate(port.tx_pauses)))
         and marks < NO_CONGESTION_SIGNALS;
       set_to_pause_first = not port.marks_ecn or port.ecn_threshold >= port.pause_threshold;
   in

@@ -4,8 +4,9 @@ function peer_of(SwitchPort port) = port.peer ?? first(other in port.named_by wi
 function waits_for(SwitchPort port, SwitchPort other) =
   surely(other.switch == peer_of(port).switch and other != peer_of(port));
 
-function waits_through_one(SwitchPort port, SwitchPort other) = exists between in SwitchPort
-  such that surely(between.is_stopped) and waits_for(port, between) and waits_for(between, other);
+function waits_through_one(SwitchPort port, SwitchPort other) =
+  exists between in SwitchPort such that
+    surely(between.is_stopped) and waits_for(port, between) and waits_for(between, other);
 
 /// Each paused port waits for the next one's queue to drain, and the last waits for the first.
 property pfc_deadlock (SwitchPort port) {
@@ -16,14 +17,20 @@ property pfc_deadlock (SwitchPort port) {
 
   // Each step follows two more links. A fabric of three tiers has cycles of up to 8.
   let setof SwitchPort stopped = {other in SwitchPort with surely(other.is_stopped)};
-      setof SwitchPort within_2 = {other in stopped with waits_for(port, other)
-        or waits_through_one(port, other)};
-      setof SwitchPort within_4 = {other in stopped with exists reached in within_2 such that
-        reached == other or waits_for(reached, other) or waits_through_one(reached, other)};
-      setof SwitchPort within_6 = {other in stopped with exists reached in within_4 such that
-        reached == other or waits_for(reached, other) or waits_through_one(reached, other)};
-      setof SwitchPort cycle = {other in stopped with exists reached in within_6 such that
-        reached == other or waits_for(reached, other) or waits_through_one(reached, other)};
+      setof SwitchPort within_2 =
+        {other in stopped with waits_for(port, other) or waits_through_one(port, other)};
+      setof SwitchPort within_4 =
+        {other in stopped
+          with exists reached in within_2 such that
+              reached == other or waits_for(reached, other) or waits_through_one(reached, other)};
+      setof SwitchPort within_6 =
+        {other in stopped
+          with exists reached in within_4 such that
+              reached == other or waits_for(reached, other) or waits_through_one(reached, other)};
+      setof SwitchPort cycle =
+        {other in stopped
+          with exists reached in within_6 such that
+              reached == other or waits_for(reached, other) or waits_through_one(reached, other)};
   in
   condition: if port.is_stopped then (exists other in cycle such that other == port) else false;
   confidence: 0.8;

@@ -8,7 +8,8 @@ property pfc_priority_mismatch (SwitchPort port) {
   how: HOW_SWITCH;
   applies: known(port.lossy_rx_pauses) and known(port.lossy_tx_pauses);
 
-  let switch_pauses_them = exists other in SwitchPort such that surely(other.lossy_tx_pauses > 0); in
+  let switch_pauses_them = exists other in SwitchPort such that surely(other.lossy_tx_pauses > 0);
+  in
   condition: port.lossy_rx_pauses >= MANY_SINCE_BOOT and not switch_pauses_them;
   // The switch may keep that priority lossless, and never have needed to pause it.
   confidence: 0.4;

@@ -7,8 +7,9 @@ const STOPPED = 90%;
 const NO_TRAFFIC = 2%;
 
 /// The share of the run in which one direction of a port stands still.
-function time_stopped(Nic nic, ratio paused, float load) = share_of_time(
-  paused >= STOPPED and possibly(load < NO_TRAFFIC * (nic.line_rate ?? ASSUMED_LINE_RATE)));
+function time_stopped(Nic nic, ratio paused, float load) =
+  share_of_time(paused >= STOPPED
+    and possibly(load < NO_TRAFFIC * (nic.line_rate ?? ASSUMED_LINE_RATE)));
 
 /// A queue is or was paused with no traffic getting through, or the watchdog fired.
 property pfc_storm (Nic nic) {
@@ -28,14 +29,8 @@ property pfc_storm (Nic nic) {
   condition: is_culprit or stopped > 0;
   confidence: 1;
 
-  evidence timed {
-    when: stopped > 0;
-    severity: stopped;
-  }
-  evidence events {
-    severity: HARMFUL_SEVERITY;
-    unsized: "ethtool -S each second, while it lasts";
-  }
+  evidence timed { when: stopped > 0; severity: stopped; }
+  evidence events { severity: HARMFUL_SEVERITY; unsized: "ethtool -S each second, while it lasts"; }
   explains: rdma_retransmits on nic.ports, pfc_storm on SwitchQueue;
   silences: pfc_backpressure, pfc_before_ecn, rdma_slow_receiver;
   title: """

@@ -25,7 +25,8 @@ property rdma_congestion_leak (Experiment run) {
   in
   condition:
     if count(flow in Flow with known(flow.is_congested)) == 0 then unknown
-    else known(slowest_congested) and free_flows > 0
+    else known(slowest_congested)
+      and free_flows > 0
       and near(fastest_free, slowest_congested, SAME_FLOW_RATE)
       and possibly(unused >= LINE_UNUSED);
   confidence: if known(line_rate) then 0.8 else 0.6;

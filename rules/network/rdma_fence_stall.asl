@@ -31,7 +31,8 @@ property rdma_fence_stall (Flow flow) {
       // On a full line, large messages also complete one in each of their own latencies. That
       // cannot mislead if the true round trip was given, or if each message is one packet.
       rtt_is_reliable = known(run.rtt) or flow.bytes / flow.requests <= BEST_RDMA_MTU;
-      line_has_room = all_flows_bandwidth() < LINE_HAS_ROOM * line_rate
+      line_has_room =
+        all_flows_bandwidth() < LINE_HAS_ROOM * line_rate
         ?? (if rtt_is_reliable then true else unknown);
       // The share of the posted requests that only wait for their turn.
       ratio share = 1 - max(per_trip, 1) / flow.outstanding;

@@ -18,15 +18,21 @@ property rdma_nic_cache_thrash (Transfer transfer) {
   source: "Kalia et al., Design Guidelines for High Performance RDMA Systems (USENIX ATC 2016).";
   how: "the same benchmark with few queue pairs and with many: ib_write_bw -q 8, then -q 2048";
   // Of like runs, the one with the most queue pairs is judged.
-  applies: possibly(transfer.protocol == "rdma") and known(transfer.one_way)
+  applies:
+    possibly(transfer.protocol == "rdma")
+    and known(transfer.one_way)
     and transfer.streams >= CACHED_QUEUE_PAIRS
     and transfer.streams
       >= max(other.streams where other in Transfer with is_like(other, transfer));
 
-  let best_bandwidth = max_known(other.bandwidth where other in Transfer
-        with is_like(other, transfer) and QUEUE_PAIR_FACTOR * other.streams <= transfer.streams);
-      best_queue_pairs = min_known(other.streams where other in Transfer
-        with is_like(other, transfer) and other.bandwidth >= best_bandwidth);
+  let best_bandwidth =
+        max_known(other.bandwidth
+          where other in Transfer
+          with is_like(other, transfer) and QUEUE_PAIR_FACTOR * other.streams <= transfer.streams);
+      best_queue_pairs =
+        min_known(other.streams
+          where other in Transfer
+          with is_like(other, transfer) and other.bandwidth >= best_bandwidth);
       ratio lost = 1 - transfer.bandwidth / best_bandwidth;
   in
   condition: lost >= THRASH_LOSS;

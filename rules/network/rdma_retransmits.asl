@@ -28,20 +28,13 @@ property rdma_retransmits (RdmaPort port) {
       is_frequent = possibly(lost >= RETRIES_THAT_MATTER);
       by_congestion = surely(rate(port.nic.rx_port_drops) > 0 or rate(port.discards) > 0);
   in
-  condition: losses >= STRAY_LOSSES
-    and possibly(lost >= RETRIES_THAT_MATTER or stalled >= NOTABLE);
+  condition: losses >= STRAY_LOSSES and possibly(lost >= RETRIES_THAT_MATTER or stalled >= NOTABLE);
   confidence: 0.8;
 
   // Timeouts of different queue pairs overlap, so they did not stop a port that is busy all the
   // same. They size the finding only if they are frequent among its packets.
-  evidence stalls {
-    when: stalled >= NOTABLE and is_frequent;
-    severity: stalled;
-  }
-  evidence counts {
-    severity: UNSIZED_SEVERITY;
-    unsized: "the application's own timestamps";
-  }
+  evidence stalls { when: stalled >= NOTABLE and is_frequent; severity: stalled; }
+  evidence counts { severity: UNSIZED_SEVERITY; unsized: "the application's own timestamps"; }
   explains: cpu_bound on Workload;
   title: "RDMA packets of {{ port }} are lost and sent again";
   advice: """

@@ -22,7 +22,8 @@ property rdma_rnr (RdmaPort port) {
       ratio stalled = min(naks * (port.rnr_timer ?? LONGEST_RNR_WAIT), 1);
       is_receiver = surely(rate(port.no_receives) >= naks);
   in
-  condition: naks >= RNR_NAKS_THAT_MATTER
+  condition:
+    naks >= RNR_NAKS_THAT_MATTER
     and sum_of_known(port.rnr_naks, port.no_receives) >= FEWEST_RNR_NAKS;
 
   evidence timed {
@@ -31,11 +32,7 @@ property rdma_rnr (RdmaPort port) {
     severity: stalled;
     gain: speedup(stalled);
   }
-  evidence stalls {
-    when: is_frequent;
-    confidence: 0.8;
-    severity: stalled;
-  }
+  evidence stalls { when: is_frequent; confidence: 0.8; severity: stalled; }
   // With so many packets between the NAKs, the waits cannot have been as long as is assumed.
   evidence rare {
     confidence: 0.4;

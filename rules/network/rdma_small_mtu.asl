@@ -10,8 +10,8 @@ property rdma_small_mtu (Transfer transfer) {
     RoCEv2 adds 82 B to each packet: 92.6% of the line is payload at 1024 B, and 98% at 4096 B.
   """;
   how: "the output of ib_write_bw with its banner, or of ibv_devinfo";
-  applies: surely(
-    transfer.protocol == "rdma" and known(transfer.one_way) and not transfer.is_loopback);
+  applies:
+    surely(transfer.protocol == "rdma" and known(transfer.one_way) and not transfer.is_loopback);
 
   // An MTU beyond the size of the messages gains nothing.
   let best_mtu = min(BEST_RDMA_MTU, transfer.message_size ?? BEST_RDMA_MTU);

@@ -14,7 +14,9 @@ property rdma_tcp_fallback (Nic nic) {
     {% if kernel_traffic %}--set expects_rdma=true, if that traffic is meant for RDMA
     {% else %}{{ HOW_NIC }}{% endif %}
   """;
-  applies: nic.in_use and count(Transfer) == 0
+  applies:
+    nic.in_use
+    and count(Transfer) == 0
     and (count(nic.ports) > 0 or known(nic.tx_rdma_bytes) or surely(run.expects_rdma));
 
   let kernel_traffic = nic.rx_bandwidth + nic.tx_bandwidth;

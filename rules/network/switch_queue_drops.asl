@@ -11,7 +11,8 @@ property switch_queue_drops (SwitchQueue queue) {
   let ratio lost = queue.drops / (queue.drops + queue.packets);
       is_timed = known(rate(queue.drops));
   in
-  condition: lost >= DROPPED and (rate(queue.drops) >= STRAY_DROPS ?? queue.drops >= MANY_SINCE_BOOT);
+  condition:
+    lost >= DROPPED and (rate(queue.drops) >= STRAY_DROPS ?? queue.drops >= MANY_SINCE_BOOT);
   confidence: if is_timed then 0.9 else 0.6;
   severity: UNSIZED_SEVERITY;
   unsized: "the senders' own rates";

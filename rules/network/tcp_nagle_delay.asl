@@ -8,7 +8,8 @@ const LOSS_THAT_STALLS = 5%;
 
 /// Less than a segment is unsent although both windows have room, and earlier data is in flight.
 function nagle_holds_data(Connection connection) =
-  connection.unsent_bytes > 0 and connection.unsent_bytes < connection.segment_size
+  connection.unsent_bytes > 0
+  and connection.unsent_bytes < connection.segment_size
   and connection.unacked_segments > 0
   and connection.unacked_segments < connection.congestion_window
   and possibly(connection.peer_window > 2 * connection.unsent_bytes);
@@ -32,8 +33,12 @@ property tcp_nagle_delay (Connection connection) {
       ratio working = run.workload.cpu_time / run.duration ?? 0;
       ratio share = min(held_up(connection.busy_time - round_trips), 1 - working);
   in
-  condition: held > 0 and held >= OFTEN_HELD * busy and time_for_a_segment >= DELAYED_SEGMENT
-    and possibly(loss < LOSS_THAT_STALLS) and share >= NOTABLE;
+  condition:
+    held > 0
+    and held >= OFTEN_HELD * busy
+    and time_for_a_segment >= DELAYED_SEGMENT
+    and possibly(loss < LOSS_THAT_STALLS)
+    and share >= NOTABLE;
   confidence: 0.9;
   severity: share;
   gain: likely_gain(share);

@@ -33,7 +33,10 @@ property tcp_retransmits (Connection connection) {
     unsized: "the program itself, as xio diagnose --pid PID";
   }
   evidence run {
-    condition: connection.retransmits > 0 and loss >= HEAVY_LOSS and resent >= STEADY_RETRANSMITS
+    condition:
+      connection.retransmits > 0
+      and loss >= HEAVY_LOSS
+      and resent >= STEADY_RETRANSMITS
       and share >= NOTABLE;
     severity: share;
     gain: speedup(share);
@@ -64,10 +67,7 @@ property tcp_retransmits (Connection connection) {
     given connection.busy_time = 9 s, Thread.cpu_time = 10 s, run.duration = 10 s;
     expect passes;
   }
-  test "no counts" {
-    given connection.busy_time = 9 s, run.duration = 10 s;
-    expect not checked;
-  }
+  test "no counts" { given connection.busy_time = 9 s, run.duration = 10 s; expect not checked; }
 }
 
 // From iperf3's report.
@@ -81,13 +81,10 @@ property tcp_retransmits (Transfer transfer) {
       window_at_this_loss = transfer.segment_size * MATHIS_CONSTANT / sqrt(loss);
   in
   severity: transfer_severity(transfer);
-  evidence heavy {
-    when: loss >= HEAVY_LOSS;
-    condition: true;
-    confidence: 0.9;
-  }
+  evidence heavy { when: loss >= HEAVY_LOSS; condition: true; confidence: 0.9; }
   evidence window {
-    condition: loss >= LIGHT_LOSS
+    condition:
+      loss >= LIGHT_LOSS
       and surely(transfer.congestion_window <= BEYOND_MATHIS * window_at_this_loss);
     confidence: 0.6;
   }

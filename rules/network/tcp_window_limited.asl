@@ -22,18 +22,21 @@ property tcp_window_limited (Connection connection) {
   let busy = connection.busy_time;
       in_flight = connection.bytes_acked / busy * connection.rtt;
       // A sender that never has to wait, because its peer runs in its place, starts no timer.
-      fills_buffer = surely(in_flight >= BUFFER_FULL * connection.send_buffer
-        and connection.window_limited_time < OFTEN_LIMITED * busy);
+      fills_buffer =
+        surely(in_flight >= BUFFER_FULL * connection.send_buffer
+          and connection.window_limited_time < OFTEN_LIMITED * busy);
       by_buffer = fills_buffer or connection.buffer_limited_time > connection.window_limited_time;
       window = if by_buffer then connection.send_buffer else max_over_time(connection.peer_window);
       ratio filled = in_flight / window;
       timed = connection.window_limited_time + connection.buffer_limited_time;
       // Such a sender also spends its kernel time on the many small segments.
-      held = if fills_buffer then busy + min(busy, connection.process.system_time ?? 0)
+      held =
+        if fills_buffer then busy + min(busy, connection.process.system_time ?? 0)
         else if timed >= OFTEN_LIMITED * busy then busy
         else timed;
       // The program's own work and the copying would remain.
-      remaining = (max_known(thread.user_time where thread in Thread) ?? 0)
+      remaining =
+        (max_known(thread.user_time where thread in Thread) ?? 0)
         + connection.bytes_acked / STREAM_RATE;
       // A receiver that is blocked on a full pipe is slow to read, whatever its window.
       backed_up = max_known(process.writers_wait_time where process in Process) ?? 0;
@@ -117,7 +120,8 @@ const LONG_PATH = 2 ms;
 property tcp_window_limited (Transfer transfer) {
   topic: "TCP";
   how: "iperf3 --json, or the round trip as --set rtt=20ms";
-  applies: is_unpaced_tcp(transfer)
+  applies:
+    is_unpaced_tcp(transfer)
     and not known(max_known(connection.busy_time where connection in Connection));
 
   let in_flight = transfer.bandwidth / transfer.streams * transfer.rtt;

@@ -10,22 +10,31 @@ const STANDING_QUEUE = 1 ms;
 
 /// The nearest rate that Ethernet or InfiniBand has, from a gigabit up.
 function nearest_line_rate(float rate) =
-  if rate < 1.6 Gb/s then 1 Gb/s else if rate < 3.5 Gb/s then 2.5 Gb/s
-  else if rate < 7 Gb/s then 5 Gb/s else if rate < 16 Gb/s then 10 Gb/s
-  else if rate < 32 Gb/s then 25 Gb/s else if rate < 45 Gb/s then 40 Gb/s
-  else if rate < 70 Gb/s then 50 Gb/s else if rate < 140 Gb/s then 100 Gb/s
-  else if rate < 280 Gb/s then 200 Gb/s else if rate < 560 Gb/s then 400 Gb/s else 800 Gb/s;
+  if rate < 1.6 Gb/s then 1 Gb/s
+  else if rate < 3.5 Gb/s then 2.5 Gb/s
+  else if rate < 7 Gb/s then 5 Gb/s
+  else if rate < 16 Gb/s then 10 Gb/s
+  else if rate < 32 Gb/s then 25 Gb/s
+  else if rate < 45 Gb/s then 40 Gb/s
+  else if rate < 70 Gb/s then 50 Gb/s
+  else if rate < 140 Gb/s then 100 Gb/s
+  else if rate < 280 Gb/s then 200 Gb/s
+  else if rate < 560 Gb/s then 400 Gb/s
+  else 800 Gb/s;
 
 /// The rate on the wire is within 3% below one that links have, and not above it.
 function fills_some_line(float wire_rate) = near(wire_rate, 99% * nearest_line_rate(wire_rate), 2%);
 
 function power_of_ten_below(float rate) =
-  if rate < 10 Mb/s then 1 Mb/s else if rate < 100 Mb/s then 10 Mb/s
-  else if rate < 1 Gb/s then 100 Mb/s else 1 Gb/s;
+  if rate < 10 Mb/s then 1 Mb/s
+  else if rate < 100 Mb/s then 10 Mb/s
+  else if rate < 1 Gb/s then 100 Mb/s
+  else 1 Gb/s;
 
 /// People set limits in round figures, which count each packet's headers too.
-function is_round_limit(float goodput) = near(goodput,
-  95.5% * ceil(goodput / power_of_ten_below(goodput)) * power_of_ten_below(goodput), 1.5%);
+function is_round_limit(float goodput) =
+  near(goodput, 95.5% * ceil(goodput / power_of_ten_below(goodput)) * power_of_ten_below(goodput),
+    1.5%);
 
 /// The rate is held level, below the line's, by a shaper, a policer, a quota or a slower hop.
 property traffic_shaped (Transfer transfer) {
@@ -43,7 +52,8 @@ property traffic_shaped (Transfer transfer) {
       queues = surely(transfer.rtt >= transfer.min_rtt + max(transfer.min_rtt, STANDING_QUEUE));
       is_even = transfer.rate_variation <= EVEN_RATE and (loses or queues);
       is_set = transfer.rate_variation <= FAIRLY_EVEN_RATE and is_round_limit(transfer.bandwidth);
-      is_below_line = transfer.bandwidth < FAR_BELOW_LINE * transfer.best_goodput
+      is_below_line =
+        transfer.bandwidth < FAR_BELOW_LINE * transfer.best_goodput
         ?? (if fills_some_line(wire_rate) then false else unknown);
   in
   condition: (is_even or is_set) and is_below_line and not surely(transfer.cpu_busy >= CORE_FULL);
@@ -86,11 +96,15 @@ property traffic_shaped (TcpFlow flow) {
   let wire_rate = captured_bandwidth() / tcp_efficiency(flow.segment_size ?? ASSUMED_SEGMENT);
       queue = flow.rtt - flow.min_rtt;
       // An application that paces itself leaves no queue and loses nothing.
-      pushes_back = queue >= max(STANDING_QUEUE, flow.min_rtt / 4)
+      pushes_back =
+        queue >= max(STANDING_QUEUE, flow.min_rtt / 4)
         or flow.retransmits / flow.segments >= POLICED_LOSS;
       is_below_line = wire_rate < FAR_BELOW_LINE * run.line_rate ?? not fills_some_line(wire_rate);
   in
-  condition: flow.rate_variation <= EVEN_RATE and pushes_back and is_below_line
+  condition:
+    flow.rate_variation <= EVEN_RATE
+    and pushes_back
+    and is_below_line
     and possibly(flow.closed_window_time < NOTABLE * flow.duration);
   confidence: if known(run.line_rate) then 0.8 else 0.6;
   severity: 1 - wire_rate / run.line_rate ?? HARMFUL_SEVERITY;

@@ -13,7 +13,8 @@ property core_bound (Transfer transfer) {
 
   let end = if transfer.sender_cpu >= transfer.cpu_busy then "sender" else "receiver"; in
   // Since version 3.16 each stream has a thread of its own.
-  condition: transfer.cpu_busy >= CORE_FULL
+  condition:
+    transfer.cpu_busy >= CORE_FULL
     and (transfer.cpu_busy <= MOST_AT_WORK or transfer.cpu_busy >= CORE_FULL * transfer.streams)
     and possibly(transfer.one_way < LINE_FULL * transfer.best_goodput);
   confidence: 0.9;

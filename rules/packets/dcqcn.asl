@@ -13,8 +13,8 @@ property dcqcn_no_cnp (RoceFlow flow) {
   source: "Zhu et al., Congestion Control for Large-Scale RDMA Deployments (SIGCOMM 2015).";
   how: HOW_ROCE_CAPTURE;
 
-  condition: flow.ecn_marks >= MANY_SIGNALS
-    and (if flow.has_replies then flow.cnps == 0 else unknown);
+  condition:
+    flow.ecn_marks >= MANY_SIGNALS and (if flow.has_replies then flow.cnps == 0 else unknown);
   confidence: 0.9;
   severity: HARMFUL_SEVERITY;
   unsized: "a run with notifications on";

@@ -15,7 +15,8 @@ property rdma_retransmits (RoceFlow flow) {
       generation = flow.nack_generation_latency ?? 0;
       // The way from the tap to the sender and back is taken to be like that to the receiver.
       reaction = max(0, flow.nack_reaction_latency - (flow.min_rtt ?? 0)) ?? 0;
-      is_card_slow = max(generation, reaction) >= SLOW_NAK
+      is_card_slow =
+        max(generation, reaction) >= SLOW_NAK
         and (generation + reaction) * flow.naks >= flow.nak_recovery_time / 2;
   in
   condition: losses >= 2 and (share >= NOTABLE or flow.waste >= NOTABLE);
@@ -100,8 +101,9 @@ property rdma_counters_wrong (Capture capture) {
   applies: count(RoceFlow) > 0;
 
   let seen = sum_known(flow.naks + flow.timeouts where flow in RoceFlow);
-      counted = sum_known(sum_of_known(sum_of_known(port.sequence_naks, port.timeouts),
-        sum_of_known(port.sequence_gaps, port.duplicates)) where port in RdmaPort);
+      counted =
+        sum_known(sum_of_known(sum_of_known(port.sequence_naks, port.timeouts),
+            sum_of_known(port.sequence_gaps, port.duplicates)) where port in RdmaPort);
   in
   condition: seen >= SEVERAL_EVENTS and counted < seen / 2;
   confidence: 0.8;
@@ -180,7 +182,8 @@ property pfc_before_ecn (PausedPriority queue) {
       signals = sum_known(flow.ecn_marks + flow.cnps where flow in RoceFlow);
   in
   // A capture that begins in the midst of congestion has either first, by chance.
-  condition: queue.paused >= PAUSED
+  condition:
+    queue.paused >= PAUSED
     and (signals == 0 or (queue.first_pause < first_signal and signals < queue.pauses));
   confidence: 0.8;
   severity: queue.paused;

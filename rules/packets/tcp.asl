@@ -7,8 +7,10 @@ const SEVERAL_EVENTS = 5;
 const MANY_PACKETS = 1000;
 const LASTING_FLOW = 100 ms;
 
-function is_bulk(TcpFlow flow) = flow.is_main and possibly(flow.packets >= MANY_PACKETS
-  or (flow.duration >= LASTING_FLOW and flow.segments >= MANY_PACKETS / 20));
+function is_bulk(TcpFlow flow) =
+  flow.is_main
+  and possibly(flow.packets >= MANY_PACKETS
+    or (flow.duration >= LASTING_FLOW and flow.segments >= MANY_PACKETS / 20));
 
 property tcp_retransmits (TcpFlow flow) {
   topic: "TCP";
@@ -20,7 +22,9 @@ property tcp_retransmits (TcpFlow flow) {
       in_flight = flow.bandwidth * flow.rtt;
       window_at_this_loss = (flow.segment_size ?? ASSUMED_SEGMENT) * MATHIS_CONSTANT / sqrt(loss);
       // On a short path the window that loss leaves still fills the link.
-      is_held_down = loss >= LIGHT_LOSS and flow.min_rtt >= LONG_PATH
+      is_held_down =
+        loss >= LIGHT_LOSS
+        and flow.min_rtt >= LONG_PATH
         and in_flight <= BEYOND_MATHIS * window_at_this_loss;
       is_repeated = flow.retransmitted_packets >= SEVERAL_EVENTS;
   in

@@ -12,7 +12,8 @@ property pcie_errors (PciDevice device) {
   applies: known(device.corrected_errors);
 
   let uncorrected = (device.nonfatal_errors ?? 0) + (device.fatal_errors ?? 0);
-      corrects_often = device.corrected_errors >= FEWEST_CORRECTED_ERRORS
+      corrects_often =
+        device.corrected_errors >= FEWEST_CORRECTED_ERRORS
         and rate(device.corrected_errors) >= CORRECTED_ERRORS_THAT_MATTER;
       // A port reports the errors that it receives, so either end of a disk's link may show them.
       in_use = count(disk in device.served with disk.in_use) > 0;

@@ -14,10 +14,12 @@ property pcie_link_bound (PciDevice link, Job job in link.jobs) {
       capacity = link_capacity(link, job);
       towards_host = mostly_to_host(link, job);
       is_shared = count(disk in link.served with disk.in_use) > 1;
-      slot_is_slower = surely(
-        link.expected_speed < link.max_link_speed or link.expected_width < link.max_link_width);
+      slot_is_slower =
+        surely(link.expected_speed < link.max_link_speed
+          or link.expected_width < link.max_link_width);
       // What the device would gain in a slot as good as itself.
-      slot_gain = pcie_raw(link.max_link_speed, link.max_link_width)
+      slot_gain =
+        pcie_raw(link.max_link_speed, link.max_link_width)
         / pcie_raw(link.link_speed, link.link_width);
       best_generation = pcie_generation(link.max_link_speed);
   in
@@ -26,8 +28,8 @@ property pcie_link_bound (PciDevice link, Job job in link.jobs) {
   severity: link_severity(link, job);
   gain: if slot_is_slower then slot_gain else unknown;
   lifts: pcie_link;
-  explains: io_wait on Workload, tail_latency on job,
-    rdma_slow_receiver on link.served_nics, nic_drops on link.served_nics;
+  explains: io_wait on Workload, tail_latency on job, rdma_slow_receiver on link.served_nics,
+    nic_drops on link.served_nics;
   silences: queue_depth_too_low on job, core_bound on job;
   title: """
     {% if is_shared %}
@@ -60,8 +62,8 @@ property pcie_link_bound (PciDevice link, Job job in link.jobs) {
   test "a drive fills Gen 4 x2" {
     given link.link_speed = 16 GT/s, link.link_width = 2, link.max_payload = 256 B;
     given link.disks.jobs.bandwidth = 3.31 GB/s, link.disks.jobs.request_size = 128 KiB;
-    expect holds and near(capacity, 27.26 Gb/s, 1%) and near(severity, 0.97, 1%)
-      and confidence == 1;
+    expect holds and
+      near(capacity, 27.26 Gb/s, 1%) and near(severity, 0.97, 1%) and confidence == 1;
   }
   test "real drives pass the model" {
     given link.link_speed = 16 GT/s, link.link_width = 4, link.max_payload = 256 B;

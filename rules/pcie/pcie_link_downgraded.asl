@@ -11,9 +11,11 @@ property pcie_link_downgraded (PciDevice link, Job job in link.jobs) {
       is_half_width = 2 * link.link_width == link.expected_width;
       upper_end_known = known(link.parent.max_link_speed);
       // An idle GPU drops its speed to save power.
-      may_be_asleep = surely(
-        (exists device in link.behind such that device.class == "display") and not is_narrow);
-      ratio capacity_kept = pcie_raw(link.link_speed, link.link_width)
+      may_be_asleep =
+        surely((exists device in link.behind such that device.class == "display")
+          and not is_narrow);
+      ratio capacity_kept =
+        pcie_raw(link.link_speed, link.link_width)
         / pcie_raw(link.expected_speed, link.expected_width);
 
       load = link_load(link, job);

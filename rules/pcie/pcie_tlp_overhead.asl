@@ -33,7 +33,8 @@ property pcie_tlp_overhead (PciDevice link, Job job in link.jobs) {
         else efficiency_to_device(job, best_size, best_payload, best_payload);
       ratio overhead = 1 - efficiency;
       // The payload size also sets how often acknowledgements are sent.
-      best_gain = best_efficiency / efficiency
+      best_gain =
+        best_efficiency / efficiency
         * pcie_tlp_capacity(link.link_speed, link.link_width, best_payload)
         / pcie_tlp_capacity(link.link_speed, link.link_width, link.payload);
       is_heavy = overhead >= HEAVY_OVERHEAD and best_gain >= WORTHWHILE_GAIN;
@@ -45,7 +46,10 @@ property pcie_tlp_overhead (PciDevice link, Job job in link.jobs) {
   in
 
   evidence transfer_rate {
-    when: transfers >= MANY_TRANSFERS and link_load_possible(link, job) and is_heavy
+    when:
+      transfers >= MANY_TRANSFERS
+      and link_load_possible(link, job)
+      and is_heavy
       and count(link.meters) + count(link.served_nics) <= 1
       and not surely(exists nic in link.served_nics such that holds(line_rate_bound, nic));
     condition: true;
@@ -56,8 +60,8 @@ property pcie_tlp_overhead (PciDevice link, Job job in link.jobs) {
   }
   // With an assumed payload size, small transfers can still be found, but the link cannot pass.
   evidence headers {
-    condition: link_full(link, job)
-      and (if is_heavy or known(link.max_payload) then is_heavy else unknown);
+    condition:
+      link_full(link, job) and (if is_heavy or known(link.max_payload) then is_heavy else unknown);
     confidence: if known(link.max_payload) and known(link.parent.max_payload) then 1 else 0.8;
     severity: overhead * link_severity(link, job);
     gain: best_gain;

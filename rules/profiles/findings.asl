@@ -16,7 +16,8 @@ property cpu_bound (CpuProfile profile) {
   how: HOW_PROFILE;
   tags: limits, fallback;
 
-  let ratio share = (profile.computing_time + profile.io_call_time + profile.socket_call_time)
+  let ratio share =
+        (profile.computing_time + profile.io_call_time + profile.socket_call_time)
         / profile.cpu_time;
   in
   condition: share >= NOTABLE and possibly(profile.busy_cpus >= MOSTLY);
@@ -44,8 +45,7 @@ property lock_contention (CpuProfile profile) {
   how: HOW_PROFILE;
 
   let ratio in_kernel = profile.kernel_spin_time / profile.cpu_time;
-      ratio share =
-        max(in_kernel, (profile.lock_call_time + profile.spin_time) / profile.cpu_time);
+      ratio share = max(in_kernel, (profile.lock_call_time + profile.spin_time) / profile.cpu_time);
   in
   condition: is_much(profile, share);
   confidence: profile.trust;
@@ -174,7 +174,8 @@ property syscall_overhead (CpuProfile profile) {
   how: HOW_PROFILE;
 
   // Without stacks, only the way into the kernel and out of it is surely a call's own cost.
-  let ratio share = max(profile.system_call_time, profile.kernel_entry_time) / profile.cpu_time; in
+  let ratio share = max(profile.system_call_time, profile.kernel_entry_time) / profile.cpu_time;
+  in
   condition: is_much(profile, share);
   confidence: profile.trust;
   severity: share;

@@ -27,7 +27,8 @@ property connection_churn (Workload workload) {
       seen = max_known(process.glances_with_new_socket where process in Process);
       over_tcp = max(host.tcp_connects, host.tcp_accepts) ?? 0;
       // No counter has a Unix socket's connections.
-      opened = if over_tcp >= seen then over_tcp
+      opened =
+        if over_tcp >= seen then over_tcp
         else if new_sockets >= ALWAYS_NEW then max(seen, workload.turns / TURNS_OF_A_CONNECTION)
         else seen;
       // A server that forks for each connection starts processes, but no programs.
@@ -35,8 +36,9 @@ property connection_churn (Workload workload) {
       forking = if forks >= seen / 2 then time_to_start(workload, forks) else 0;
       interpreting =
         min(opened * INTERPRETED_CONNECTION_COST, AROUND_CALLS * workload.interpreter_time) ?? 0;
-      cost = min(opened * CONNECTION_COST + interpreting + (workload.handshake_time ?? 0),
-        SAVED_IN_KERNEL * workload.system_time + SAVED_IN_USER_MODE * workload.user_time);
+      cost =
+        min(opened * CONNECTION_COST + interpreting + (workload.handshake_time ?? 0),
+          SAVED_IN_KERNEL * workload.system_time + SAVED_IN_USER_MODE * workload.user_time);
       ratio share = min(paced_share(workload, cost + forking), MOST_SAVED);
       openings = max(seen, over_tcp) / run.duration;
   in

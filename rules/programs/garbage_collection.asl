@@ -11,7 +11,8 @@ property garbage_collection (Workload workload) {
 
   // The kernel's time goes mostly to the heap's page faults, and is shared out as user mode's is.
   let sampled = workload.user_time;
-      ratio collecting = min(workload.garbage_collection_time / sampled, 1)
+      ratio collecting =
+        min(workload.garbage_collection_time / sampled, 1)
         ?? zero_if_known(workload.garbage_collection_time / run.duration);
       own_cpus = rate(workload.cpu_time) * (1 - collecting) - rate(workload.compilation_time);
       // A collector that runs on a spare CPU holds nothing up while the program's threads are busy.
@@ -46,8 +47,5 @@ property garbage_collection (Workload workload) {
     given workload.cpu_time = 14.5 s, workload.user_time = 14.5 s, run.duration = 10 s;
     expect passes;
   }
-  test "no samples" {
-    given workload.cpu_time = 20 s, run.duration = 10 s;
-    expect not checked;
-  }
+  test "no samples" { given workload.cpu_time = 20 s, run.duration = 10 s; expect not checked; }
 }

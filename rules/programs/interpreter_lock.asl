@@ -52,8 +52,8 @@ const MOSTLY_INTERPRETING = 60%;
 property interpreter_lock (Pool pool) {
   topic: "programs";
   how: HOW_LIVE;
-  applies: surely(run.workload.locked_interpreter_time
-    >= MOSTLY_INTERPRETING * run.workload.cpu_time);
+  applies:
+    surely(run.workload.locked_interpreter_time >= MOSTLY_INTERPRETING * run.workload.cpu_time);
 
   let ratio share = severity(lock_contention, pool); in
   condition: holds(lock_contention, pool);

@@ -15,7 +15,8 @@ const MANY_ITEMS = 50;
 
 /// The CPU time that goes to starting so many processes. The one that starts them is left out.
 function time_to_start(Workload workload, float processes) =
-  START_COST_PER_FAULT * min(FAULTS_TO_START * processes,
+  START_COST_PER_FAULT
+  * min(FAULTS_TO_START * processes,
     workload.minor_faults - (max_known(process.minor_faults where process in Process) ?? 0));
 
 /// A process is started for each small piece of work, and starting it costs more than the work.
@@ -26,12 +27,15 @@ property process_churn (Workload workload) {
 
   let started = workload.processes_started;
       each = workload.cpu_time / started;
-      one_item_each = surely(started >= MANY_ITEMS and each < BRIEF_PROCESS
-        and workload.bytes_read / started < READ_FOR_ONE_ITEM
-        and workload.bytes_written / started < WRITTEN_FOR_ONE_ITEM);
+      one_item_each =
+        surely(started >= MANY_ITEMS
+          and each < BRIEF_PROCESS
+          and workload.bytes_read / started < READ_FOR_ONE_ITEM
+          and workload.bytes_written / started < WRITTEN_FOR_ONE_ITEM);
       of_children = workload.cpu_time - (max_known(process.cpu_time where process in Process) ?? 0);
-      ratio share = paced_share(workload,
-        max(time_to_start(workload, started), if one_item_each then of_children else 0));
+      ratio share =
+        paced_share(workload,
+          max(time_to_start(workload, started), if one_item_each then of_children else 0));
   in
   condition: started >= MANY_PROCESSES and share >= MOSTLY_STARTING;
   confidence: 0.9;

@@ -24,10 +24,13 @@ property repeated_reads (Workload workload) {
 
   // What one of its processes wrote, another may have read from a pipe or a socket.
   let from_files = workload.bytes_read - workload.bytes_written;
-      downloads = surely(sum_known(connection.bytes_received where connection in Connection)
-        / workload.bytes_read > 50%);
+      downloads =
+        surely(sum_known(connection.bytes_received where connection in Connection)
+            / workload.bytes_read > 50%);
       passes = from_files / workload.file_bytes ?? zero_if_known(workload.file_sightings);
-      sees_all_files = not workload.reads_a_device and not downloads
+      sees_all_files =
+        not workload.reads_a_device
+        and not downloads
         and possibly(workload.files_seen_once / workload.file_sightings <= UNSEEN_FILES);
       ratio rereading = paced_share(workload, from_files / SLOWEST_PARSING) * (1 - 1 / passes);
       queries = max_known(server.exchanges where server in Dependency);
@@ -53,7 +56,10 @@ property repeated_reads (Workload workload) {
     """;
   }
   evidence files {
-    condition: passes >= MANY_PASSES and sees_all_files and from_files >= MUCH_READING
+    condition:
+      passes >= MANY_PASSES
+      and sees_all_files
+      and from_files >= MUCH_READING
       and rereading >= 2 * NOTABLE;
     // The time that goes to the data after it is read is an estimate.
     confidence: 0.7;

@@ -13,7 +13,8 @@ const SAVED_OF_MESSAGES = 60%;
 function bytes_exchanged(Process process) =
   max_known(connection.bytes_acked + connection.bytes_received
     where connection in process.connections)
-  ?? process.bytes_written ?? 0;
+  ?? process.bytes_written
+  ?? 0;
 
 /// A client sends one small request and waits for its reply before it sends the next. The time goes
 /// to the trips themselves: system calls, the network and wake-ups.
@@ -27,18 +28,23 @@ property round_trips (Process process, Dependency server in process.dependencies
       trips = rate(server.exchanges);
       each = 1 / trips;
       size = bytes_exchanged(process) / server.exchanges;
-      ratio not_at_work = 1 - (workload.disk_share ?? 0)
+      ratio not_at_work =
+        1 - (workload.disk_share ?? 0)
         - (server.user_time + server.lock_wait_time + workload.timer_time) / run.duration;
       // A server that was not observed may be far away. An observed one is on this machine.
       away = if known(server.name) then server.timer_time else server.time ?? 0;
       most_in_transit = server.exchanges * LOCAL_TRIP / server.outstanding + away;
       ratio in_transit = clamp(not_at_work, 0, most_in_transit / run.duration);
-      ratio in_messages = SAVED_OF_MESSAGES
-        * min(server.user_time, 2 * MESSAGE_COST * server.exchanges) / run.duration;
+      ratio in_messages =
+        SAVED_OF_MESSAGES * min(server.user_time, 2 * MESSAGE_COST * server.exchanges)
+        / run.duration;
       ratio share = min(in_transit + in_messages, MOST_SAVED);
       one_at_a_time = server.outstanding < 1.5 and possibly(process.client_sockets < 1.5);
   in
-  condition: trips >= MANY_TRIPS and possibly(server.reply_time < SLOW_REPLY) and size < BATCH_BYTES
+  condition:
+    trips >= MANY_TRIPS
+    and possibly(server.reply_time < SLOW_REPLY)
+    and size < BATCH_BYTES
     and share >= 3 * NOTABLE;
   confidence: if one_at_a_time then INFERRED else 0.3;
   // Whether each request needs the last one's reply cannot be seen, and if so there is no fault.

@@ -16,8 +16,11 @@ property serial_bottleneck (Process process) {
   let workload = run.workload;
       busy = process.cpu_time / run.duration;
       queued = process.queued_requests ?? 0;
-      occupied = busy + (process.sleep_time + process.socket_wait_time + process.disk_wait_time
-        + process.flush_wait_time ?? 0) / run.duration;
+      occupied =
+        busy
+        + (process.sleep_time + process.socket_wait_time + process.disk_wait_time
+              + process.flush_wait_time
+            ?? 0) / run.duration;
       ratio blocked = min(process.writers_wait_time / run.duration, 1) ?? 0;
       // The other stages would then set the pace.
       ratio others = (workload.cpu_time - process.cpu_time) / run.duration;
@@ -47,7 +50,10 @@ property serial_bottleneck (Process process) {
     """;
   }
   evidence pipeline {
-    condition: blocked >= BACKED_UP and busy >= BUSY_THREAD and busy <= MOST_AT_WORK
+    condition:
+      blocked >= BACKED_UP
+      and busy >= BUSY_THREAD
+      and busy <= MOST_AT_WORK
       and share >= 2 * NOTABLE;
     where: computing;
     title: "{{ process.name }} is the slow stage of a pipeline";
@@ -95,8 +101,11 @@ property serial_bottleneck (Workload workload) {
       ratio share = time_saved(faster);
       is_serial = busy >= BUSY_THREAD and busy <= MOST_AT_WORK;
   in
-  condition: is_serial and workload.processes_started >= SEVERAL_JOBS
-    and largest_job <= LARGEST_JOB and share >= 2 * NOTABLE;
+  condition:
+    is_serial
+    and workload.processes_started >= SEVERAL_JOBS
+    and largest_job <= LARGEST_JOB
+    and share >= 2 * NOTABLE;
   confidence: 0.3;
   severity: share;
   gain: faster;

@@ -77,8 +77,5 @@ property slow_peer (Dependency server) {
     given server.exchanges = 100 k, run.duration = 10 s;
     expect passes;
   }
-  test "no times" {
-    given server.through = "request", run.duration = 10 s;
-    expect not checked;
-  }
+  test "no times" { given server.through = "request", run.duration = 10 s; expect not checked; }
 }

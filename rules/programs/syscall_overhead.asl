@@ -20,8 +20,9 @@ property syscall_overhead (Workload workload) {
       ratio calling = cpu_share(workload, in_calls);
       around = around_calls(workload.interpreter_time, in_calls / CHEAP_CALL_COST);
       ratio share = min(MOST_SAVED, cpu_share(workload, in_calls + SAVED_WITHOUT_CALL * around));
-      walks_a_tree = surely(max_known(process.glances_with_directory where process in Process)
-        / max_known(process.glances where process in Process) >= WALKING);
+      walks_a_tree =
+        surely(max_known(process.glances_with_directory where process in Process)
+            / max_known(process.glances where process in Process) >= WALKING);
   in
   condition: calling >= 2 * NOTABLE;
   // Each file in a tree needs a few calls, and no batch can replace them.

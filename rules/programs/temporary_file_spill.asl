@@ -14,14 +14,19 @@ property temporary_file_spill (Workload workload) {
   how: HOW_LIVE;
   applies: storage_jobs() == 0;
 
-  // Writes to sockets and pipes dirty no pages. Nor do those to files in memory, so there all count.
-  let to_files = if surely(workload.storage_write_bytes >= LEAST_SPILL)
-        then min(workload.storage_write_bytes, workload.bytes_written) else workload.bytes_written;
+  // Writes to sockets and pipes dirty no pages. Nor do those to files in memory, so there all
+  // count.
+  let to_files =
+        if surely(workload.storage_write_bytes >= LEAST_SPILL)
+          then min(workload.storage_write_bytes, workload.bytes_written)
+        else workload.bytes_written;
       spilled = min(to_files, workload.bytes_read);
-      ratio share = min(paced_share(workload, spilled / SPILL_RATE) + (workload.disk_share ?? 0),
-        MOST_SAVED_OF_SPILL);
+      ratio share =
+        min(paced_share(workload, spilled / SPILL_RATE) + (workload.disk_share ?? 0),
+          MOST_SAVED_OF_SPILL);
       ratio in_tables =
-        min(paced_share(workload, workload.temporary_table_time / SCAN_ITSELF), MOST_SAVED_OF_SPILL);
+        min(paced_share(workload, workload.temporary_table_time / SCAN_ITSELF),
+          MOST_SAVED_OF_SPILL);
   in
   gain_spread: ESTIMATED_SPREAD;
   lifts: cpus, cpu_quota;
@@ -46,8 +51,8 @@ property temporary_file_spill (Workload workload) {
     """;
   }
   evidence files {
-    condition: workload.temporary_bytes >= LEAST_SPILL and spilled >= to_files / 3
-      and share >= NOTABLE;
+    condition:
+      workload.temporary_bytes >= LEAST_SPILL and spilled >= to_files / 3 and share >= NOTABLE;
     confidence: 0.7;
     severity: share;
     gain: speedup(share);

@@ -14,8 +14,9 @@ property thread_churn (Workload workload) {
 
   let starts = rate(workload.threads_started);
       each = workload.cpu_time / workload.threads_started;
-      cost = min(workload.threads_started * THREAD_COST,
-        workload.system_time * THREAD_COST_PER_KERNEL_TIME);
+      cost =
+        min(workload.threads_started * THREAD_COST,
+          workload.system_time * THREAD_COST_PER_KERNEL_TIME);
       ratio share = SAVED_BY_A_POOL * paced_share(workload, cost);
   in
   condition: share >= 2 * NOTABLE;
@@ -43,10 +44,7 @@ property thread_churn (Workload workload) {
     given workload.user_time = 1 s, workload.system_time = 1 s;
     expect passes;
   }
-  test "no count" {
-    given workload.cpu_time = 2 s, run.duration = 2 s;
-    expect not checked;
-  }
+  test "no count" { given workload.cpu_time = 2 s, run.duration = 2 s; expect not checked; }
 }
 
 /// Handing a task to a sleeping thread, and being woken by it again, takes about this long.
@@ -60,14 +58,20 @@ property thread_churn (Pool pool) {
   let workload = run.workload;
       each = pool.work_time / pool.handovers;
       handovers = pool.handovers / pool.duration;
-      cost = min(pool.handovers * HANDOVER_COST, workload.system_time * THREAD_COST_PER_KERNEL_TIME);
+      cost =
+        min(pool.handovers * HANDOVER_COST, workload.system_time * THREAD_COST_PER_KERNEL_TIME);
       ratio share = SAVED_BY_A_POOL * paced_share(workload, cost);
       // Requests, disks and locks wake threads too, and have findings of their own.
-      has_other_cause = holds(lock_contention, pool) or surely(workload.disk_share >= NOTABLE)
+      has_other_cause =
+        holds(lock_contention, pool)
+        or surely(workload.disk_share >= NOTABLE)
         or surely(workload.lock_share >= NOTABLE)
         or surely(pool.process.client_sockets + pool.process.server_sockets > 0);
   in
-  condition: each < HANDOVER_COST and pool.parked_time > pool.work_time and share >= 3 * NOTABLE
+  condition:
+    each < HANDOVER_COST
+    and pool.parked_time > pool.work_time
+    and share >= 3 * NOTABLE
     and not surely(has_other_cause);
   confidence: 0.55;
   severity: share;

@@ -4,24 +4,31 @@ const RATED_IOPS_REQUEST = 4 KiB;
 const RATED_BANDWIDTH_REQUEST = 64 KiB;
 
 /// No data sheet rates random writes above 4 KiB, which are far slower than sequential ones.
-function writes_large_at_random(Disk disk, Job job) = surely(job.random and job.write_iops > 0
-  and job.request_size > RATED_IOPS_REQUEST and not known(disk.volume_type));
+function writes_large_at_random(Disk disk, Job job) =
+  surely(job.random
+    and job.write_iops > 0
+    and job.request_size > RATED_IOPS_REQUEST
+    and not known(disk.volume_type));
 
 /// The disk has a rating for requests of this size. With both ratings, any size is covered.
 function rating_fits(Disk disk, Job job) =
   if writes_large_at_random(disk, job) then false
   else if known(iops_used(disk, job)) and known(bandwidth_used(disk, job)) then true
-  else if known(iops_used(disk, job)) then
-    surely(request_size(disk, job) <= 1.1 * RATED_IOPS_REQUEST)
+  else if known(iops_used(disk, job))
+    then surely(request_size(disk, job) <= 1.1 * RATED_IOPS_REQUEST)
   else surely(request_size(disk, job) >= 0.9 * RATED_BANDWIDTH_REQUEST);
 
 /// It writes, and its rating may be the one for reads, which is several times as high.
-function writes_are_unrated(Disk disk, Job job) = writes_large_at_random(disk, job)
-  or surely(write_iops(disk, job) > 0 and (disk.rated_write_iops == disk.rated_iops
-    or disk.rated_write_bandwidth == disk.rated_bandwidth));
+function writes_are_unrated(Disk disk, Job job) =
+  writes_large_at_random(disk, job)
+  or surely(write_iops(disk, job) > 0
+    and (disk.rated_write_iops == disk.rated_iops
+      or disk.rated_write_bandwidth == disk.rated_bandwidth));
 
-function is_below_rating(Disk disk, Job job) = when_busy(rating_used(disk, job)) < FAR_BELOW_RATING
-  and rating_fits(disk, job) and not shares_drives(job)
+function is_below_rating(Disk disk, Job job) =
+  when_busy(rating_used(disk, job)) < FAR_BELOW_RATING
+  and rating_fits(disk, job)
+  and not shares_drives(job)
   and (has_deep_queue(disk, job) or drive_queue(disk, job) >= 0.9 * FAIR_QUEUE)
   and not needs_more_in_flight(job, rating_used(disk, job))
   and host_has_room(disk, job);

@@ -103,8 +103,8 @@ limit submitter_cpu (Job job) {
   applies: job.is_storage;
   let ratio used = max(job.submitter_busy, working_cpus(job) / job_cpus(job) ?? 0);
       // With a deeper queue it would no longer sleep for each request.
-      cheaper = if surely(out_of_cpu(job)) then 1
-        else 1 + SLEEP_COST * (sleeps_per_request(job) ?? 0);
+      cheaper =
+        if surely(out_of_cpu(job)) then 1 else 1 + SLEEP_COST * (sleeps_per_request(job) ?? 0);
   in
   load: job.iops;
   capacity: job.iops / used * cheaper;

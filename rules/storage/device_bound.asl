@@ -4,7 +4,8 @@ const BEYOND_RATING = 150%;
 /// between bits and bytes.
 const RATING_IN_WRONG_UNIT = 400%;
 
-function is_at_rating(Disk disk, Job job) = when_busy(rating_used(disk, job)) >= AT_RATING
+function is_at_rating(Disk disk, Job job) =
+  when_busy(rating_used(disk, job)) >= AT_RATING
   and when_busy(rating_used(disk, job)) <= RATING_IN_WRONG_UNIT;
 
 /// The device itself is the limit: it delivers its rating, or a deeper queue only adds latency, or
@@ -75,8 +76,13 @@ property device_bound (Disk disk, Job job in disk.jobs) {
   // A sweep that levels off below the rating has still found the limit, if nothing else is full.
   evidence plateau {
     when: job.sweep.levels_off and not surely(job.paced);
-    condition: job.speaks_for_sweep and not link_is_full and not out_of_cpu(job)
-      and not looks_capped(job) and not scheduler_is_contended(job) and not sleeps_on_lock(job);
+    condition:
+      job.speaks_for_sweep
+      and not link_is_full
+      and not out_of_cpu(job)
+      and not looks_capped(job)
+      and not scheduler_is_contended(job)
+      and not sleeps_on_lock(job);
     confidence: 0.9;
     severity: 1;
     title: """
@@ -94,8 +100,12 @@ property device_bound (Disk disk, Job job in disk.jobs) {
     """;
   }
   evidence deep_queue {
-    when: (is_watched_alone or known(job)) and possibly(job.speaks_for_sweep)
-      and has_deep_queue(disk, job) and host_has_room(disk, job) and not rating_is_wrong;
+    when:
+      (is_watched_alone or known(job))
+      and possibly(job.speaks_for_sweep)
+      and has_deep_queue(disk, job)
+      and host_has_room(disk, job)
+      and not rating_is_wrong;
     condition: true;
     confidence: if known(job) then 0.9 else 0.5;
     severity: 1;

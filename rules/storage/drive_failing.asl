@@ -9,7 +9,8 @@ property drive_failing (Disk disk) {
   source: "The NVM Express Base Specification, SMART / Health Information log.";
   how: "its log: sudo nvme smart-log /dev/nvme0";
   // A recording reads the log of every drive, and most are no part of the run.
-  applies: (known(disk.critical_warning ?? disk.lifetime_media_errors ?? disk.spare)
+  applies:
+    (known(disk.critical_warning ?? disk.lifetime_media_errors ?? disk.spare)
       or known(disk.predicts_failure))
     and (not known(run.recorded_time) or possibly(disk.in_use));
 

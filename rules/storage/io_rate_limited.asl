@@ -27,12 +27,12 @@ const HIGHEST_IOPS_CAP = 100k IOPS;
 const HIGHEST_BANDWIDTH_CAP = 1050 MiB/s;
 
 // The share in use of a cgroup's fullest limit: on requests, on bytes, and of all four.
-function iops_limit_used(Cgroup group) = max(
-  rate(group.reads) / group.read_iops_limit ?? 0,
-  rate(group.writes) / group.write_iops_limit ?? 0);
-function bandwidth_limit_used(Cgroup group) = max(
-  rate(group.bytes_read) / group.read_bandwidth_limit ?? 0,
-  rate(group.bytes_written) / group.write_bandwidth_limit ?? 0);
+function iops_limit_used(Cgroup group) =
+  max(rate(group.reads) / group.read_iops_limit ?? 0,
+    rate(group.writes) / group.write_iops_limit ?? 0);
+function bandwidth_limit_used(Cgroup group) =
+  max(rate(group.bytes_read) / group.read_bandwidth_limit ?? 0,
+    rate(group.bytes_written) / group.write_bandwidth_limit ?? 0);
 function limit_used(Cgroup group) = max(iops_limit_used(group), bandwidth_limit_used(group));
 
 function whole_steps(float value, float step) = max(floor(value / step + 0.5), 1) * step;
@@ -40,7 +40,8 @@ function whole_steps(float value, float step) = max(floor(value / step + 0.5), 1
 function near_multiple(float value, float step) =
   near(value, whole_steps(value, step), ROUND_FIGURE_TOLERANCE);
 /// The same, or above that by the allowance and by a quarter of a step at most.
-function about_multiple(float value, float step) = near_multiple(value, step)
+function about_multiple(float value, float step) =
+  near_multiple(value, step)
   or (value > whole_steps(value, step)
     and value - whole_steps(value, step)
       <= min(CAP_ALLOWANCE * whole_steps(value, step), step / 4));
@@ -56,7 +57,8 @@ function bandwidth_step(float bandwidth, float megabytes) =
 
 function round_iops(float iops) =
   iops <= HIGHEST_IOPS_CAP and about_multiple(iops, iops_step(iops));
-function round_bandwidth(float bandwidth) = bandwidth <= HIGHEST_BANDWIDTH_CAP
+function round_bandwidth(float bandwidth) =
+  bandwidth <= HIGHEST_BANDWIDTH_CAP
   and (about_multiple(bandwidth, bandwidth_step(bandwidth, 1 MiB/s))
     or about_multiple(bandwidth, bandwidth_step(bandwidth, 1 MB/s)));
 
@@ -76,8 +78,10 @@ function has_even_latency(Job job) = p99_latency(job) < EVEN_LATENCY * median_la
 function has_marks_of_cap(Job job) =
   ((has_round_iops(job) and p99_latency(job) < FAIRLY_EVEN_LATENCY * median_latency(job))
     or (has_round_bandwidth(job) and has_even_latency(job)))
-  and job.latency >= CAPPED_LATENCY and job.in_flight >= CAPPED_QUEUE
-  and possibly(job.duration >= SHORTEST_RUN) and possibly(not out_of_cpu(job));
+  and job.latency >= CAPPED_LATENCY
+  and job.in_flight >= CAPPED_QUEUE
+  and possibly(job.duration >= SHORTEST_RUN)
+  and possibly(not out_of_cpu(job));
 function looks_capped(Job job) = surely(has_marks_of_cap(job));
 
 /// A cap, not the drive, sets the rate: a control group's limit is reached, or the rate is flat at
@@ -94,19 +98,21 @@ property io_rate_limited (Workload workload) {
       IOPS iops = rate(group.reads + group.writes);
       bandwidth = rate(group.bytes_read + group.bytes_written);
       // The program waits in its calls or for asynchronous I/O, but not while it computes.
-      ratio waiting = min(
-        max(workload.disk_share, workload.async_wait_time / workload.span ?? 0),
-        1 - cpu_share(workload, workload.cpu_time));
+      ratio waiting =
+        min(max(workload.disk_share, workload.async_wait_time / workload.span ?? 0),
+          1 - cpu_share(workload, workload.cpu_time));
       // The limit holds a request before the disk sees it, so the disk's own time would remain.
-      disk_time = min(
-        sum_known(disk.busy_time where disk in workload.disks),
-        sum_known(disk.read_time + disk.write_time where disk in workload.disks)) ?? 0;
+      disk_time =
+        min(sum_known(disk.busy_time where disk in workload.disks),
+          sum_known(disk.read_time + disk.write_time where disk in workload.disks))
+        ?? 0;
       ratio held_by_limit = max(0, waiting - disk_time / run.duration);
 
       disk_iops = sum_known(disk.iops where disk in workload.disks);
       disk_bandwidth = sum_known(disk.bandwidth where disk in workload.disks);
       iops_are_round = round_iops(disk_iops);
-      is_flat = run.duration >= SHORTEST_RUN
+      is_flat =
+        run.duration >= SHORTEST_RUN
         and share_of_time(near(disk_iops, avg_over_time(disk_iops), FLAT)) >= FLAT_TIME_SHARE;
   in
   explains: io_wait, sync_writes, small_io_requests on Process, tail_latency on Job;
@@ -130,7 +136,9 @@ property io_rate_limited (Workload workload) {
     """;
   }
   evidence flat_rate {
-    condition: workload.disk_share >= CAPPED_WAIT_SHARE and is_flat
+    condition:
+      workload.disk_share >= CAPPED_WAIT_SHARE
+      and is_flat
       and (iops_are_round or round_bandwidth(disk_bandwidth));
     confidence: 0.6;
     severity: workload.disk_share;

@@ -7,21 +7,32 @@ const CONTENDING_CPUS = 1.8;
 /// Each request then takes this many times the CPU that it would without the wait.
 const CONTENDED_COST = 2;
 
-function has_busy_scheduler(Job job) = surely(job.scheduler != "none" and job.threads > 1
-  and job.iops >= SCHEDULED_RATE and job.kernel_cpus >= MOSTLY_KERNEL * job.busy_cpus)
-  and possibly(job.request_size <= RATED_REQUEST) and possibly(job.direct)
-  and not surely(job.polls) and possibly(fullest_rating_used(job) < AT_RATING);
+function has_busy_scheduler(Job job) =
+  surely(job.scheduler != "none"
+    and job.threads > 1
+    and job.iops >= SCHEDULED_RATE
+    and job.kernel_cpus >= MOSTLY_KERNEL * job.busy_cpus)
+  and possibly(job.request_size <= RATED_REQUEST)
+  and possibly(job.direct)
+  and not surely(job.polls)
+  and possibly(fullest_rating_used(job) < AT_RATING);
 
 /// bfq and mq-deadline each have one lock for a drive, which every request takes several times.
-function scheduler_is_contended(Job job) = has_busy_scheduler(job)
+function scheduler_is_contended(Job job) =
+  has_busy_scheduler(job)
   and (job.scheduler == "bfq" or job.scheduler == "mq-deadline")
   and surely(job.busy_cpus / max(count(job.disks), 1) >= CONTENDING_CPUS)
-  and surely(out_of_cpu(job) or job.busy_cpus / job.iops > CONTENDED_COST * PLAIN_REQUEST_WORK
-    * (1 + SLEEP_COST * (sleeps_per_request(job) ?? 1)));
+  and surely(out_of_cpu(job)
+    or job.busy_cpus / job.iops
+      > CONTENDED_COST * PLAIN_REQUEST_WORK * (1 + SLEEP_COST * (sleeps_per_request(job) ?? 1)));
 
 /// A guest's requests cost so much anyway that the scheduler's part is small.
-function scheduler_fills_cpus(Job job) = has_busy_scheduler(job) and cpus_full(job)
-  and not queue_is_at_drives(job) and job.busy_cpus >= CONTENDING_CPUS and not surely(host.virtual);
+function scheduler_fills_cpus(Job job) =
+  has_busy_scheduler(job)
+  and cpus_full(job)
+  and not queue_is_at_drives(job)
+  and job.busy_cpus >= CONTENDING_CPUS
+  and not surely(host.virtual);
 
 /// The kernel's I/O scheduler is the limit: threads queue for its lock, or its work fills the CPUs.
 property io_scheduler_bound (Job job) {
@@ -35,15 +46,21 @@ property io_scheduler_bound (Job job) {
 
   let s cpu_per_request = job.busy_cpus / job.iops;
       ratio device_used = fullest_rating_used(job);
-      IOPS without_scheduler = max_known(other.iops where other in Job
-        with surely(other.scheduler == "none" and other.pattern == job.pattern
-          and other.request_size == job.request_size and other.total_depth == job.total_depth
-          and count(other.disks) == count(job.disks)));
+      IOPS without_scheduler =
+        max_known(other.iops
+          where other in Job
+          with surely(other.scheduler == "none"
+              and other.pattern == job.pattern
+              and other.request_size == job.request_size
+              and other.total_depth == job.total_depth
+              and count(other.disks) == count(job.disks)));
       IOPS cpu_ceiling = (min(job.threads, job_cpus(job)) ?? job.threads) / PLAIN_REQUEST_WORK;
       faster = without_scheduler / job.iops ?? min(1 / device_used, cpu_ceiling / job.iops);
       is_contended = scheduler_is_contended(job);
   in
-  condition: is_contended or scheduler_fills_cpus(job)
+  condition:
+    is_contended
+    or scheduler_fills_cpus(job)
     or (if known(job.scheduler) or surely(job.threads == 1) then false else unknown);
   confidence: if is_contended then 0.9 else 0.7;
   severity: job.kernel_cpus / job.busy_cpus;

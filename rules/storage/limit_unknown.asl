@@ -14,11 +14,12 @@ function job_verdict(Job job) =
   else if surely(job.at_requested_rate) then "its own pace"
   else if measured_cache(job) then "cache"
   else if tests_flushes(job) or flushes_often(job) then "flushes"
-  else if surely(forall disk in job.disks such that is_at_rating(disk, job)) then
-    (if exists disk in job.disks such that known(disk.volume_type) then "cap" else "drive")
+  else if surely(forall disk in job.disks such that is_at_rating(disk, job))
+    then (if exists disk in job.disks such that known(disk.volume_type) then "cap" else "drive")
   else if surely(exists disk in job.disks such that has_full_link(disk, job)) then "link"
-  else if surely(job.paced) then (if known(job.requested_iops ?? job.requested_bandwidth / 1 B)
-    then "undecided" else "its own pace")
+  else if surely(job.paced)
+    then (if known(job.requested_iops ?? job.requested_bandwidth / 1 B) then "undecided"
+        else "its own pace")
   else if scheduler_is_contended(job) or scheduler_fills_cpus(job) then "scheduler"
   else if spins_on_lock(job) or sleeps_on_lock(job) then "kernel lock"
   else if surely(out_of_cpu(job)) then "CPU"
@@ -28,36 +29,42 @@ function job_verdict(Job job) =
     then "its own pace"
   else if answers_too_slowly(job) then "slow drive"
   else if surely(job.total_depth < job.sweep.knee) or has_too_few_in_flight(job) then "depth"
-  else if surely(exists disk in job.disks such that is_below_rating(disk, job)) then
-    "drive, below rating"
-  else if surely(exists disk in job.disks such that is_at_rating(disk, job)
-    or (host_has_room(disk, job) and (job.sweep.levels_off or has_deep_queue(disk, job)))) then
-    "drive"
+  else if surely(exists disk in job.disks such that is_below_rating(disk, job))
+    then "drive, below rating"
+  else if surely(exists disk in job.disks such that
+        is_at_rating(disk, job)
+        or (host_has_room(disk, job) and (job.sweep.levels_off or has_deep_queue(disk, job))))
+    then "drive"
   else if surely(job.total_depth == job.sweep.knee and not job.sweep.levels_off) then "depth"
   else "undecided";
 
 /// The other part does the same as this one, on drives of its own.
 function is_twin(JobPart part, JobPart other) =
-  surely(other != part and other.pattern == part.pattern
-  and other.request_size == part.request_size and other.depth == part.depth
-  and other.threads == part.threads);
+  surely(other != part
+    and other.pattern == part.pattern
+    and other.request_size == part.request_size
+    and other.depth == part.depth
+    and other.threads == part.threads);
 
 /// What limits one of several jobs that ran side by side. Jobs that share their drives also share
 /// their limit.
 function part_verdict(JobPart part, Job job) =
   if surely(part.iops >= REQUESTED_RATE_MET * part.requested_iops
-    or part.bandwidth >= REQUESTED_RATE_MET * part.requested_bandwidth) then "its own pace"
-  else if surely(part.cpu_busy >= CORE_FULL and not job.polls and job.limited_by == "CPU") then
-    "CPU"
+      or part.bandwidth >= REQUESTED_RATE_MET * part.requested_bandwidth) then "its own pace"
+  else if surely(part.cpu_busy >= CORE_FULL and not job.polls and job.limited_by == "CPU")
+    then "CPU"
   else if possibly(exists disk in part.disks such that count(disk.job_parts) > 1)
-    or surely(job.error != 0 or job.paced) or measured_cache(job) then job.limited_by
-  else if surely(count(other in job.parts with is_twin(part, other)) >= FEWEST_PEERS and part.iops
-    <= SLOW_RATE * median_known(other.iops where other in job.parts with is_twin(part, other))) then
-    "slow drive"
-  else if surely(exists disk in part.disks such that is_below_rating(disk, job)) then
-    "drive, below rating"
-  else if surely(forall disk in part.disks such that is_at_rating(disk, job)
-    or (has_deep_queue(disk, job) and host_has_room(disk, job))) then "drive"
+    or surely(job.error != 0 or job.paced)
+    or measured_cache(job) then job.limited_by
+  else if surely(count(other in job.parts with is_twin(part, other)) >= FEWEST_PEERS
+      and part.iops
+        <= SLOW_RATE * median_known(other.iops where other in job.parts with is_twin(part, other)))
+    then "slow drive"
+  else if surely(exists disk in part.disks such that is_below_rating(disk, job))
+    then "drive, below rating"
+  else if surely(forall disk in part.disks such that
+        is_at_rating(disk, job) or (has_deep_queue(disk, job) and host_has_room(disk, job)))
+    then "drive"
   else if job.limited_by == "drive" or job.limited_by == "drive, below rating" then "undecided"
   else job.limited_by;
 
@@ -129,8 +136,12 @@ property limit_unknown (Disk disk, Job job in disk.jobs) {
       depth = DECIDING_DEPTH;
       threads = DECIDING_THREADS;
   in
-  condition: not surely(holds(device_bound, disk) or holds(queue_depth_too_low, disk)
-    or holds(below_rating, disk) or holds(slow_requests, disk) or holds(slow_device, disk));
+  condition:
+    not surely(holds(device_bound, disk)
+      or holds(queue_depth_too_low, disk)
+      or holds(below_rating, disk)
+      or holds(slow_requests, disk)
+      or holds(slow_device, disk));
   confidence: 1;
   severity: HARMLESS_SEVERITY;
   unsized: "that run";

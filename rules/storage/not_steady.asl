@@ -10,11 +10,14 @@ property not_steady (Job job) {
   topic: "drive health";
   source: "SNIA's Solid State Storage Performance Test Specification: the steady state.";
   how: "the rate over 30 s or more: fio --write_iops_log=run --log_avg_msec=1000";
-  applies: job.is_storage
+  applies:
+    job.is_storage
     and (known(job.logged_iops) or known(job.logged_bandwidth) or known(job.round_time));
 
-  condition: if job.round_time >= SHORTEST_ROUND then
-    job.round_range > STEADY_RANGE or job.round_trend > STEADY_TREND else unknown;
+  condition:
+    if job.round_time >= SHORTEST_ROUND
+      then job.round_range > STEADY_RANGE or job.round_trend > STEADY_TREND
+    else unknown;
   confidence: if job.round_time >= STEADY_ROUND_TIME then 1 else 0.7;
   severity: UNSIZED_SEVERITY;
   unsized: "a run that is long enough to settle";

@@ -18,16 +18,17 @@ const BITS_FOR_BYTES = 9;
 
 /// Up to Linux 6.1 an NVMe drive with multipath has no counts of its own. Its zeros then stand
 /// beside a latency that no cache has.
-function disk_counts_nothing(Job job) = surely(job.disk_reads + job.disk_writes == 0
-  and request_time(job) > 5 * (CACHED_LATENCY + job.request_size / BUFFERED_RATE));
+function disk_counts_nothing(Job job) =
+  surely(job.disk_reads + job.disk_writes == 0
+    and request_time(job) > 5 * (CACHED_LATENCY + job.request_size / BUFFERED_RATE));
 
 /// The share of a job's traffic that its disks saw. Without their bytes, random reads can be
 /// counted, since they are not merged. Other requests give only an upper bound.
 function reached_disk(Job job) =
-  if job.mostly_reads then
-    job.disk_read_bytes / (job.read_bandwidth * job.duration)
-    ?? (if job.pattern == "randread" then job.disk_reads / (job.read_iops * job.duration)
-      else job.disk_reads * LARGEST_MERGE / (job.read_bandwidth * job.duration))
+  if job.mostly_reads
+    then job.disk_read_bytes / (job.read_bandwidth * job.duration)
+      ?? (if job.pattern == "randread" then job.disk_reads / (job.read_iops * job.duration)
+        else job.disk_reads * LARGEST_MERGE / (job.read_bandwidth * job.duration))
   else (job.disk_write_bytes ?? job.disk_writes * LARGEST_MERGE)
     / (job.write_bandwidth * job.duration);
 function has_little_traffic(Job job) =
@@ -37,17 +38,22 @@ function has_little_traffic(Job job) =
 function request_time(Job job) =
   if surely(not job.direct) then job.threads / job.iops ?? job.latency else job.latency;
 /// A driver in user space has no page cache, and can be as fast as one.
-function has_speed_of_memory(Job job) = not surely(job.direct and job.polls)
-  and request_time(job) < (if surely(job.direct) then DIRECT_CACHED_LATENCY else CACHED_LATENCY)
-    + job.request_size / (if surely(not job.direct) then BUFFERED_RATE else DEVICE_RATE);
+function has_speed_of_memory(Job job) =
+  not surely(job.direct and job.polls)
+  and request_time(job)
+    < (if surely(job.direct) then DIRECT_CACHED_LATENCY else CACHED_LATENCY)
+      + job.request_size / (if surely(not job.direct) then BUFFERED_RATE else DEVICE_RATE);
 
 /// A volume may be provisioned for many times its type's baseline.
-function is_beyond_rating(Job job) = surely(fullest_rating_used(job) >= CACHED_RATE)
+function is_beyond_rating(Job job) =
+  surely(fullest_rating_used(job) >= CACHED_RATE)
   and not surely(exists disk in job.disks such that known(disk.volume_type));
-function rating_may_be_in_bits(Job job) = surely(fullest_rating_used(job) <= BITS_FOR_BYTES)
+function rating_may_be_in_bits(Job job) =
+  surely(fullest_rating_used(job) <= BITS_FOR_BYTES)
   and not surely(exists disk in job.disks such that iops_used(disk, job) >= CACHED_RATE);
 
-function measured_cache(Job job) = not tests_flushes(job)
+function measured_cache(Job job) =
+  not tests_flushes(job)
   and (surely(has_little_traffic(job) or has_speed_of_memory(job))
     or (is_beyond_rating(job) and not rating_may_be_in_bits(job)));
 
@@ -65,7 +71,10 @@ property page_cache_measured (Job job) {
   """;
   // dd also serves to copy files. With small blocks it is no test of a disk: its time goes to
   // system calls, which small_io_requests reports.
-  applies: job.is_storage and job.speaks_for_sweep and not tests_flushes(job)
+  applies:
+    job.is_storage
+    and job.speaks_for_sweep
+    and not tests_flushes(job)
     and not surely(job.tool == "dd" and job.request_size < SMALL_IO_THRESHOLD);
 
   let is_direct = surely(job.direct);
@@ -97,11 +106,7 @@ property page_cache_measured (Job job) {
       several times as large as any cache.
     """;
   }
-  evidence speed {
-    condition: too_fast;
-    confidence: if is_direct then 0.6 else 0.9;
-    severity: 1;
-  }
+  evidence speed { condition: too_fast; confidence: if is_direct then 0.6 else 0.9; severity: 1; }
   explains: cpu_bound on Workload, io_wait on Workload, page_fault_overhead on Workload;
   silences: device_bound on job, tail_latency, core_bound, queue_depth_too_low,
     pcie_link_bound on job, pcie_tlp_overhead on job, below_rating on job, slow_device on job,

@@ -15,21 +15,26 @@ function is_shallow(Job job) = job.in_flight >= IDLE_QUEUE and queue_per_drive(j
 
 // Read-ahead and write-back keep the device's queue deeper than a buffered job's, so the job's
 // depth is the device's only if each of its requests goes there.
-function surely_reaches_device(Job job) = surely(job.direct or job.pattern == "randread"
-  or near(job.disk_reads + job.disk_writes, job.iops * job.duration, SAME_REQUEST_COUNT));
+function surely_reaches_device(Job job) =
+  surely(job.direct
+    or job.pattern == "randread"
+    or near(job.disk_reads + job.disk_writes, job.iops * job.duration, SAME_REQUEST_COUNT));
 /// fio's text report does not list its options, and most of its jobs are direct.
 function reaches_device(Job job) =
   surely_reaches_device(job) or (not known(job.direct) and job.tool == "fio");
 
 function has_room_for_more(Job job) =
   not are_hard_disks(forall disk in job.disks such that disk.rotational)
-  and possibly(not out_of_cpu(job)) and not may_poll(job)
+  and possibly(not out_of_cpu(job))
+  and not may_poll(job)
   and possibly(fullest_rating_used(job) < AT_RATING)
   and not surely(exists disk in job.disks such that has_full_link(disk, job));
 
-function has_too_few_in_flight(Job job) = surely(has_room_for_more(job) and reaches_device(job)
-  and (is_shallow(job)
-    or (job.in_flight >= IDLE_QUEUE and needs_more_in_flight(job, fullest_rating_used(job)))));
+function has_too_few_in_flight(Job job) =
+  surely(has_room_for_more(job)
+    and reaches_device(job)
+    and (is_shallow(job)
+      or (job.in_flight >= IDLE_QUEUE and needs_more_in_flight(job, fullest_rating_used(job)))));
 
 /// By Little's Law, IOPS x latency is the number of requests in flight. With too few, the run
 /// measures the device's latency and not what it can deliver.
@@ -53,7 +58,8 @@ property queue_depth_too_low (Job job) {
       needs_more = not is_shallow and has_too_few_in_flight(job);
       // Latency rises as a drive fills, so the rating takes at least this many.
       depth_needed = ceil(job.in_flight / device_used);
-      one_may_fill_device = not known(device_used)
+      one_may_fill_device =
+        not known(device_used)
         and surely(job.request_size >= LARGE_REQUEST or job.latency >= SEEK_LATENCY);
       depth_ignored = ignores_depth(job);
   in
@@ -64,7 +70,8 @@ property queue_depth_too_low (Job job) {
     confidence:
       if surely(exists disk in job.disks such that writes_are_unrated(disk, job)) then 0.25
       else if surely(is_unloaded(job)) then 0.9
-      else if depth < FEW_IN_FLIGHT then 0.7 else 0.4;
+      else if depth < FEW_IN_FLIGHT then 0.7
+      else 0.4;
     severity: 1 - device_used;
     gain: 1 / device_used;
     title: "{{ job.in_flight }} requests in flight are too few to fill the device";
@@ -114,8 +121,12 @@ property queue_depth_too_low (Job job) {
     """;
   }
   evidence depth_not_reached {
-    when: surely(is_shallow and not job.synchronous and job.depth > 1 and possibly(job.direct)
-      and job.in_flight < SHALLOW_QUEUE * (job.threads ?? 1));
+    when:
+      surely(is_shallow
+        and not job.synchronous
+        and job.depth > 1
+        and possibly(job.direct)
+        and job.in_flight < SHALLOW_QUEUE * (job.threads ?? 1));
     condition: has_room;
     confidence: 0.6;
     severity: UNSIZED_SEVERITY;
@@ -224,8 +235,12 @@ property queue_depth_too_low (Disk disk) {
   applies: surely(disk.is_only_account and disk.utilization >= BUSY_DISK);
 
   let size = disk.bandwidth / disk.iops; in
-  condition: disk.in_flight >= IDLE_QUEUE and disk.in_flight < SHALLOW_QUEUE
-    and size < READ_AHEAD and disk.latency < SEEK_LATENCY and not surely(holds(device_bound, disk));
+  condition:
+    disk.in_flight >= IDLE_QUEUE
+    and disk.in_flight < SHALLOW_QUEUE
+    and size < READ_AHEAD
+    and disk.latency < SEEK_LATENCY
+    and not surely(holds(device_bound, disk));
   confidence: 0.25;
   severity: min(disk.in_flight, 1);
   explains: io_wait on Host;
@@ -261,8 +276,11 @@ property queue_depth_too_low (Workload workload) {
       latency = in_flight / iops;
       mostly_reads = workload.storage_read_bytes > workload.storage_write_bytes;
   in
-  condition: waiting >= MUCH_WAITING and mostly_reads
-    and in_flight < SHALLOW_QUEUE and size < READ_AHEAD
+  condition:
+    waiting >= MUCH_WAITING
+    and mostly_reads
+    and in_flight < SHALLOW_QUEUE
+    and size < READ_AHEAD
     and not are_hard_disks(forall disk in workload.disks such that disk.rotational);
   confidence: 0.9;
   severity: share;

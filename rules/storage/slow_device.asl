@@ -19,20 +19,28 @@ function drive_latency(Disk disk, Job job) =
 function drive_read_share(Disk disk, Job job) =
   when_busy(read_iops(disk, job)) / busy_iops(disk, job);
 
-function is_same_kind(Disk disk, Disk other) = surely(other != disk and other.family == disk.family)
-  and possibly(other.model == disk.model) and possibly(other.rotational == disk.rotational);
+function is_same_kind(Disk disk, Disk other) =
+  surely(other != disk and other.family == disk.family)
+  and possibly(other.model == disk.model)
+  and possibly(other.rotational == disk.rotational);
 
 /// The other drive is given the same requests at the same time.
-function does_same_work(Disk disk, Disk other, Job job) = surely(other.in_use
-  and near(request_size(other, job), request_size(disk, job), ALIKE)
-  and abs(drive_read_share(other, job) - drive_read_share(disk, job)) < SAME_READ_SHARE);
+function does_same_work(Disk disk, Disk other, Job job) =
+  surely(other.in_use
+    and near(request_size(other, job), request_size(disk, job), ALIKE)
+    and abs(drive_read_share(other, job) - drive_read_share(disk, job)) < SAME_READ_SHARE);
 
 /// The other job is this one again, on another drive of the same kind.
-function repeats_job(Disk disk, Job job, Job other) = surely(count(other.disks) == 1
-  and count(job.disks) == 1 and is_same_kind(disk, unique(other.disks))
-  and other.pattern == job.pattern and other.request_size == job.request_size
-  and other.total_depth == job.total_depth and other.paced == job.paced)
-  and possibly(other.direct == job.direct) and possibly(other.scheduler == job.scheduler);
+function repeats_job(Disk disk, Job job, Job other) =
+  surely(count(other.disks) == 1
+    and count(job.disks) == 1
+    and is_same_kind(disk, unique(other.disks))
+    and other.pattern == job.pattern
+    and other.request_size == job.request_size
+    and other.total_depth == job.total_depth
+    and other.paced == job.paced)
+  and possibly(other.direct == job.direct)
+  and possibly(other.scheduler == job.scheduler);
 
 /// One drive is far slower than others of its kind that do the same work.
 property slow_device (Disk disk, Job job in disk.jobs) {
@@ -49,9 +57,11 @@ property slow_device (Disk disk, Job job in disk.jobs) {
       peer_count = if in_turn then count(repeats) else count(peers);
       IOPS iops = if in_turn then job.iops else drive_iops(disk, job);
       s latency = if in_turn then job.latency else drive_latency(disk, job);
-      IOPS peer_iops = if in_turn then median_known(other.iops where other in repeats)
+      IOPS peer_iops =
+        if in_turn then median_known(other.iops where other in repeats)
         else median_known(drive_iops(other, job) where other in peers);
-      s peer_latency = if in_turn then median_known(other.latency where other in repeats)
+      s peer_latency =
+        if in_turn then median_known(other.latency where other in repeats)
         else median_known(drive_latency(other, job) where other in peers);
       queue = iops * latency;
       peer_queue = peer_iops * peer_latency;
@@ -63,15 +73,21 @@ property slow_device (Disk disk, Job job in disk.jobs) {
       // little slower that is. So a long wait counts only while the others have room.
       peers_have_room = peer_queue < (if peer_latency >= SEEK_LATENCY then 2 else FEW_IN_FLIGHT);
       holds_up_stripe = times_as_long >= SLOW_WAIT and rate_kept <= 1 + ALIKE and peers_have_room;
-      may_be_hard_disk = disk.family == "sd" and not known(disk.rotational)
-        and not known(disk.model) and peer_latency < SEEK_LATENCY
-        and latency >= SEEK_LATENCY and latency < LONG_QUEUE_WAIT;
+      may_be_hard_disk =
+        disk.family == "sd"
+        and not known(disk.rotational)
+        and not known(disk.model)
+        and peer_latency < SEEK_LATENCY
+        and latency >= SEEK_LATENCY
+        and latency < LONG_QUEUE_WAIT;
       // A job that is out of CPU leaves its drive waiting.
-      is_starved = surely(if in_turn then out_of_cpu(job) else
-        exists part in disk.job_parts such that part.job == job and part.cpu_busy >= CORE_FULL
-          and not surely(job.polls));
+      is_starved =
+        surely(if in_turn then out_of_cpu(job)
+          else exists part in disk.job_parts such that
+              part.job == job and part.cpu_busy >= CORE_FULL and not surely(job.polls));
   in
-  condition: if peer_count < FEWEST_PEERS then unknown
+  condition:
+    if peer_count < FEWEST_PEERS then unknown
     else queue >= IDLE_QUEUE and (gives_less or holds_up_stripe) and not is_starved;
   confidence: if may_be_hard_disk then 0.08 else if known(job) then 0.9 else 0.8;
   severity: 1 - 1 / times_as_long;

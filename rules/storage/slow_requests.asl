@@ -10,9 +10,12 @@ const SLOW_FLUSH = 10 ms;
 
 /// A few small reads each take as long as a seek, on a drive whose rating no queue could reach at
 /// that pace.
-function answers_too_slowly(Job job) = surely(job.mostly_reads and job.latency >= SEEK_LATENCY
-  and job.request_size <= RATED_REQUEST and queue_per_drive(job) < FEW_IN_FLIGHT
-  and queue_per_drive(job) / fullest_rating_used(job) > 4 * DEEPEST_USEFUL_QUEUE);
+function answers_too_slowly(Job job) =
+  surely(job.mostly_reads
+    and job.latency >= SEEK_LATENCY
+    and job.request_size <= RATED_REQUEST
+    and queue_per_drive(job) < FEW_IN_FLIGHT
+    and queue_per_drive(job) / fullest_rating_used(job) > 4 * DEEPEST_USEFUL_QUEUE);
 
 /// A disk's requests, or a log's flushes, take far longer than any healthy disk needs.
 property slow_requests (Disk disk) {
@@ -33,8 +36,9 @@ property slow_requests (Disk disk) {
       slow_wait = avg_over_time(wait, is_slow);
       worst_wait = max_over_time(wait);
       queue = avg_over_time(disk.in_flight, is_slow);
-      writing = surely(avg_over_time(write_wait, is_slow) >= slow_wait / 2
-        and not surely(avg_over_time(read_wait, is_slow) >= slow_wait / 2));
+      writing =
+        surely(avg_over_time(write_wait, is_slow) >= slow_wait / 2
+          and not surely(avg_over_time(read_wait, is_slow) >= slow_wait / 2));
   in
   condition: if known(worst_wait) then share >= SLOW_REQUEST_SHARE else unknown;
   // Write-back fills a disk's queue on purpose, and no program need be waiting for it.
@@ -71,7 +75,8 @@ property slow_requests (Job job) {
 
   let is_flush_test = tests_flushes(job);
       // A write to a file that was opened with O_SYNC takes in its flush.
-      flush_p99 = job.sync_latency_p99
+      flush_p99 =
+        job.sync_latency_p99
         ?? (if job.in_flight >= 1 - OUTSIDE_REQUESTS then job.write_latency_p99 else unknown);
       s service_time = job.latency / max(queue_per_drive(job), 1);
       s healthy_time = SLOWEST_SERVICE + (job.request_size / SLOWEST_TRANSFER ?? 0);

@@ -18,7 +18,8 @@ function makes_most_calls(Process process) =
   and process.duration > LONG_LIVED * run.duration;
 /// The CPU time of a process in calls whose typical time is `weight`.
 function time_in_calls(Process process, float weight) =
-  (process.io_call_time ?? 0) + unsampled(process.system_time, weight,
+  (process.io_call_time ?? 0)
+  + unsampled(process.system_time, weight,
     weight + (process.minor_faults ?? 0) * FAULT_COST + (process.turns ?? 0) * SWITCH_COST
     + (process.socket_call_time + process.system_call_time ?? 0) * KERNEL_SIDE);
 /// Its calls are requests and replies, unless what it writes goes to files.
@@ -37,28 +38,34 @@ property small_io_requests (Process process) {
     {%- else %}xio diagnose -- COMMAND{% endif %}
   """;
   // fio makes the requests that it was told to.
-  applies: count(job in Job with surely(job.tool == "fio")) == 0
+  applies:
+    count(job in Job with surely(job.tool == "fio")) == 0
     and (makes_most_calls(process) ?? not known(run.workload.num_reads));
 
   let workload = run.workload;
       writing = surely(process.num_writes > (process.num_reads ?? 0));
       calls = if writing then process.num_writes else process.num_reads;
       size = (if writing then process.bytes_written else process.bytes_read) / calls;
-      tiny = tiny_calls(process.num_reads, process.bytes_read)
+      tiny =
+        tiny_calls(process.num_reads, process.bytes_read)
         + tiny_calls(process.num_writes, process.bytes_written);
-      typical_time = call_weight(process.num_reads + process.num_writes ?? calls,
-        process.bytes_read + process.bytes_written ?? calls * size);
+      typical_time =
+        call_weight(process.num_reads + process.num_writes ?? calls,
+          process.bytes_read + process.bytes_written ?? calls * size);
       // Larger requests would still copy the data.
-      cpu_saved = time_in_calls(process, typical_time) * tiny * CALL_COST / typical_time
+      cpu_saved =
+        time_in_calls(process, typical_time) * tiny * CALL_COST / typical_time
         + around_calls(process.interpreter_time, tiny);
       // With direct I/O, each request also waits for the disk, and the kernel's time goes to that.
       waited = process.small_io_wait_time ?? 0;
       waits_for_disk = surely(waited >= NOTABLE * process.cpu_time);
-      ratio by_budget = waited / workload.span
+      ratio by_budget =
+        waited / workload.span
         + cpu_share(workload, if waits_for_disk then process.system_time else cpu_saved);
       ratio share =
         process.io_time / process.duration ?? min(by_budget, 1) ?? cpu_saved / process.duration;
-      converses = talks_on_sockets(process)
+      converses =
+        talks_on_sockets(process)
         or (surely(process.turns > CONVERSATION * tiny) and not waits_for_disk);
   in
   lifts: cpus on workload, cpu_quota on workload;
@@ -73,7 +80,8 @@ property small_io_requests (Process process) {
   // Tracing makes each call several times as slow.
   evidence traced {
     when: surely(process.traced);
-    condition: if known(calls) and not known(size) then unknown
+    condition:
+      if known(calls) and not known(size) then unknown
       else tiny >= MANY_TRACED_CALLS and possibly(share >= NOTABLE);
     confidence: 0.6;
   }
@@ -142,26 +150,26 @@ property small_io_requests (Process process) {
     given process.num_reads = 12, process.bytes_read = 6 kB;
     expect passes;
   }
-  test "no counts" {
-    given process.io_time = 3.5 s, process.duration = 10 s;
-    expect not checked;
-  }
+  test "no counts" { given process.io_time = 3.5 s, process.duration = 10 s; expect not checked; }
 }
 
 // Many processes, none of which makes most of the calls.
 property small_io_requests (Workload workload) {
   topic: "request sizes";
   how: HOW_LIVE;
-  applies: storage_jobs() == 0
+  applies:
+    storage_jobs() == 0
     and not surely(exists process in Process such that makes_most_calls(process));
 
-  let tiny = tiny_calls(workload.num_reads, workload.bytes_read)
+  let tiny =
+        tiny_calls(workload.num_reads, workload.bytes_read)
         + tiny_calls(workload.num_writes, workload.bytes_written);
       calls = workload.num_reads + workload.num_writes;
       size = (workload.bytes_read + workload.bytes_written) / calls;
       cpu_saved = workload.call_cpu * tiny * CALL_COST / call_weight(calls, size * calls);
       ratio share = cpu_share(workload, cpu_saved);
-      converses = surely(workload.turns > CONVERSATION * tiny)
+      converses =
+        surely(workload.turns > CONVERSATION * tiny)
         or surely(exists process in Process such that talks_on_sockets(process));
   in
   condition: if known(calls) then tiny > 0 and share >= NOTABLE and not converses else unknown;

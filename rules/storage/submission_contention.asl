@@ -5,19 +5,26 @@ const CONTENDED_SUBMISSION = 10;
 /// Threads are held up in submission if that takes this much of their time.
 const MOSTLY_SUBMITTING = 70%;
 
-function submission_is_held_up(Job job) = job.threads >= CONTENDING_THREADS
+function submission_is_held_up(Job job) =
+  job.threads >= CONTENDING_THREADS
   and job.submission_latency * job.iops / job.threads >= MOSTLY_SUBMITTING
   and job.submission_latency >= CONTENDED_SUBMISSION * job.submission_latency_min
-  and possibly(job.direct) and not surely(job.polls);
+  and possibly(job.direct)
+  and not surely(job.polls);
 
 /// Each request takes more of the kernel's CPU time than any real work on it could.
-function spins_on_lock(Job job) = surely(submission_is_held_up(job)
-  and job.kernel_cpus / job.iops > most_work(job) and out_of_cpu(job));
+function spins_on_lock(Job job) =
+  surely(submission_is_held_up(job)
+    and job.kernel_cpus / job.iops > most_work(job)
+    and out_of_cpu(job));
 
 /// A full queue at the drive would hold submission up too, so the drives must have few requests.
-function sleeps_on_lock(Job job) = surely(submission_is_held_up(job) and job.direct
-  and job.depth > 1 and not out_of_cpu(job)
-  and sum(part.in_flight where part in job.disk_parts) < job.threads / 2);
+function sleeps_on_lock(Job job) =
+  surely(submission_is_held_up(job)
+    and job.direct
+    and job.depth > 1
+    and not out_of_cpu(job)
+    and sum(part.in_flight where part in job.disk_parts) < job.threads / 2);
 
 /// Threads wait for each other on the way to the drive, at a lock in md, dm or a file system.
 property submission_contention (Job job) {
@@ -35,7 +42,8 @@ property submission_contention (Job job) {
       ratio submitting = min(job.submission_latency * job.iops / job.threads, 1);
       ratio device_used = fullest_rating_used(job);
   in
-  condition: (spins or sleeps_on_lock(job)) and possibly(device_used < AT_RATING)
+  condition:
+    (spins or sleeps_on_lock(job)) and possibly(device_used < AT_RATING)
     or (job.threads >= CONTENDING_THREADS and false_if_known(job.submission_latency));
   confidence: if spins then 0.8 else 0.6;
   severity: submitting * (1 - job.submission_latency_min / job.submission_latency);

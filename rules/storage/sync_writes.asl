@@ -26,11 +26,15 @@ property sync_writes (Workload workload) {
       ratio flushing =
         workload.flush_wait_time / workload.span + cpu_share(workload, workload.flush_cpu);
       // Each commit's own calls and waits, for its journal and its locks, go with it.
-      goes_with_flushes = flushing >= MOSTLY_FLUSHING
+      goes_with_flushes =
+        flushing >= MOSTLY_FLUSHING
         or (writes_directly and flushing + direct_wait / workload.span >= NOTABLE);
       other_waits = workload.io_wait_time - workload.flush_wait_time ?? 0;
-      ratio writing = if goes_with_flushes then other_waits / workload.span
-        + (cpu_share(workload, workload.call_cpu + (workload.system_call_cpu ?? 0)) ?? 0) else 0;
+      ratio writing =
+        if goes_with_flushes
+          then other_waits / workload.span
+            + (cpu_share(workload, workload.call_cpu + (workload.system_call_cpu ?? 0)) ?? 0)
+        else 0;
       ratio share = min(flushing + writing, 1);
       writes = rate(workload.num_writes);
       size = workload.bytes_written / workload.num_writes;
@@ -39,8 +43,8 @@ property sync_writes (Workload workload) {
       ratio writing_meanwhile =
         share_of_time(workload.storage_write_bytes > 0, workload.flush_wait_time > 0);
   in
-  condition: share >= NOTABLE and batch < FLUSH_BATCH
-    and writing_meanwhile >= WRITES_BETWEEN_FLUSHES;
+  condition:
+    share >= NOTABLE and batch < FLUSH_BATCH and writing_meanwhile >= WRITES_BETWEEN_FLUSHES;
   confidence: if workload.kernel_sampled then 1 else if workload.calls_seen then 0.9 else INFERRED;
   severity: share;
   gain: likely_gain(share);
@@ -75,19 +79,24 @@ property sync_writes (Workload workload) {
   }
 }
 
-function flushes_often(Job job) = surely(job.flush_every > 0
-  and job.flush_every * job.request_size < FLUSH_BATCH and possibly(job.write_iops > 0));
+function flushes_often(Job job) =
+  surely(job.flush_every > 0
+    and job.flush_every * job.request_size < FLUSH_BATCH
+    and possibly(job.write_iops > 0));
 
 // From a benchmark's options. A test of flushes means to make them, and slow_requests judges it.
 property sync_writes (Job job) {
   topic: "disk waits";
   how: "fio's command line or job file, saved with the report";
-  applies: job.is_storage
-    and not known(run.workload.flush_wait_time) and possibly(job.write_iops > 0)
+  applies:
+    job.is_storage
+    and not known(run.workload.flush_wait_time)
+    and possibly(job.write_iops > 0)
     and not tests_flushes(job);
 
   // fio leaves the flush out of a write's latency, so it is the rest of the time.
-  let ratio outside = 1 - job.in_flight / job.total_depth; in
+  let ratio outside = 1 - job.in_flight / job.total_depth;
+  in
   condition: job.flush_every > 0 and job.flush_every * job.request_size < FLUSH_BATCH;
   evidence between_writes {
     when: outside >= OUTSIDE_REQUESTS and not surely(job.paced);
@@ -117,10 +126,7 @@ property sync_writes (Job job) {
     given job.depth = 1, job.threads = 1;
     expect holds and near(severity, 0.98, 0.1%);
   }
-  test "no flushes" {
-    given job.flush_every = 0;
-    expect passes;
-  }
+  test "no flushes" { given job.flush_every = 0; expect passes; }
 }
 
 // From strace.

@@ -23,8 +23,9 @@ property tail_latency (Job job) {
   applies: job.is_storage and count(job.parts) == 0 and not tests_flushes(job);
 
   // Of reads and writes, those with the longer tail are judged.
-  let writing = surely(job.write_latency_p99 / job.write_latency_p50
-        > (job.read_latency_p99 / job.read_latency_p50 ?? 0));
+  let writing =
+        surely(job.write_latency_p99 / job.write_latency_p50
+          > (job.read_latency_p99 / job.read_latency_p50 ?? 0));
       median = if writing then job.write_latency_p50 else job.read_latency_p50;
       tail = if writing then job.write_latency_p99 else job.read_latency_p99;
       mean = if writing then job.write_completion_latency else job.read_completion_latency;
@@ -39,16 +40,16 @@ property tail_latency (Job job) {
   confidence: 0.5;
 
   evidence stalls {
-    when: not surely(has_long_tail) and job.latency_p999 >= STALL * job.latency_p50
-      and job.latency_p999 >= SHORTEST_STALL and job.iops * job.duration >= REQUESTS_FOR_P999;
+    when:
+      not surely(has_long_tail)
+      and job.latency_p999 >= STALL * job.latency_p50
+      and job.latency_p999 >= SHORTEST_STALL
+      and job.iops * job.duration >= REQUESTS_FOR_P999;
     condition: true;
     severity: max(share, UNSIZED_SEVERITY);
     title: "One request in a thousand stalls for {{ job.latency_p999 }} or more";
   }
-  evidence p99 {
-    condition: has_long_tail;
-    severity: share;
-  }
+  evidence p99 { condition: has_long_tail; severity: share; }
   title: """
     One {{ "write" if writing else "read" }} in a hundred takes {{ times_median }} times the median
   """;

@@ -45,7 +45,8 @@ property throughput_cliff (Job job) {
 
   let has_bandwidth_log = known(time_to_step(job.logged_bandwidth));
       // Bytes or requests a second. Only its ratios are used, so the unit is dropped.
-      load = if has_bandwidth_log then job.logged_bandwidth / 1 B/s
+      load =
+        if has_bandwidth_log then job.logged_bandwidth / 1 B/s
         else (job.logged_iops ?? job.iops) / 1 IOPS ?? job.bandwidth / 1 B/s;
       before = before_step(load);
       after = after_step(load);
@@ -58,7 +59,9 @@ property throughput_cliff (Job job) {
       iops_after = after_step(job.logged_iops ?? job.iops);
       ratio rate_kept = after / before;
   in
-  condition: falls(before, after, step_time, low_share) and stays(is_low, true)
+  condition:
+    falls(before, after, step_time, low_share)
+    and stays(is_low, true)
     and step_time >= SHORTEST_BURST;
   confidence: 0.9;
   severity: low_share * (1 - rate_kept);
@@ -75,14 +78,16 @@ property throughput_cliff (Job job) {
   """;
 
   test "a write cache fills" {
-    given job.duration = 10 s, job.logged_bandwidth = [2 GB/s, 2 GB/s, 2 GB/s,
-      0.5 GB/s, 0.5 GB/s, 0.5 GB/s, 0.5 GB/s, 0.5 GB/s, 0.5 GB/s, 0.5 GB/s];
-    expect holds and step_time == 3 s and bandwidth_after == 0.5 GB/s
-      and near(severity, 0.7 * 0.75, 0.1%);
+    given job.duration = 10 s,
+      job.logged_bandwidth = [2 GB/s, 2 GB/s, 2 GB/s, 0.5 GB/s, 0.5 GB/s, 0.5 GB/s, 0.5 GB/s,
+        0.5 GB/s, 0.5 GB/s, 0.5 GB/s];
+    expect holds and
+      step_time == 3 s and bandwidth_after == 0.5 GB/s and near(severity, 0.7 * 0.75, 0.1%);
   }
   test "a dip that passes" {
-    given job.duration = 10 s, job.logged_iops =
-      [9 IOPS, 9 IOPS, 1 IOPS, 1 IOPS, 1 IOPS, 1 IOPS, 9 IOPS, 9 IOPS, 9 IOPS, 9 IOPS];
+    given job.duration = 10 s,
+      job.logged_iops = [9 IOPS, 9 IOPS, 1 IOPS, 1 IOPS, 1 IOPS, 1 IOPS, 9 IOPS, 9 IOPS, 9 IOPS,
+        9 IOPS];
     expect passes;
   }
   test "only a mean" { given job.bandwidth = 1 GB/s, job.duration = 10 s; expect not checked; }
@@ -93,7 +98,10 @@ property throughput_cliff (Job job) {
 property throughput_cliff (Disk disk) {
   topic: "drives";
   how: "the rate over time: iostat -xt 1";
-  applies: disk.in_use and surely(disk.is_busiest) and count(disk.jobs) <= 1
+  applies:
+    disk.in_use
+    and surely(disk.is_busiest)
+    and count(disk.jobs) <= 1
     and count(job in disk.jobs with known(job.logged_bandwidth) or known(job.logged_iops)) == 0;
 
   let is_busy = disk.in_flight >= IDLE_QUEUE;
@@ -108,17 +116,21 @@ property throughput_cliff (Disk disk) {
       when_fast = is_busy and not is_low;
       size = disk.bandwidth / disk.iops;
       ratio read_share = disk.read_bandwidth / disk.bandwidth;
-      same_queue = avg_over_time(disk.in_flight, when_slow)
+      same_queue =
+        avg_over_time(disk.in_flight, when_slow)
         >= SAME_QUEUE * avg_over_time(disk.in_flight, when_fast);
       same_size =
         near(avg_over_time(size, when_slow), avg_over_time(size, when_fast), SAME_REQUEST_SIZE);
-      same_mix = abs(avg_over_time(read_share, when_slow) - avg_over_time(read_share, when_fast))
+      same_mix =
+        abs(avg_over_time(read_share, when_slow) - avg_over_time(read_share, when_fast))
         < SAME_READ_SHARE;
       same_demand = same_queue and same_size and possibly(same_mix);
   in
   condition:
     if share_of_time(is_busy) == 0 then false
-    else falls(before, after, step_time, low_share) and stays(is_low, is_busy) and same_demand
+    else falls(before, after, step_time, low_share)
+      and stays(is_low, is_busy)
+      and same_demand
       and step_time >= CLIFF_TIME;
   confidence: 0.7;
   severity: low_share * (1 - rate_kept) * share_of_time(is_busy);

@@ -9,8 +9,7 @@ const TRIAL_BUFFER = 64 KiB;
 const TRIAL_SOCKET_BUFFER = 4 MiB;
 
 function is_fio() = surely(exists job in Job such that job.tool == "fio");
-function runs_program(text name) =
-  surely(exists process in Process such that process.name == name);
+function runs_program(text name) = surely(exists process in Process such that process.name == name);
 
 experiment buffer_small_requests (Workload workload) {
   proves: small_io_requests;
@@ -110,8 +109,10 @@ const LEAST_HEAP = 1 GiB;
 const DEFAULT_NODE_POOL = 4;
 
 /// The CPUs that it can really have, by its affinity and its quota.
-function granted_cpus(Workload workload) = max(1, floor(min(workload.usable_cpus,
-  min_known(group.cpu_quota where group in workload.cgroups) ?? workload.usable_cpus)));
+function granted_cpus(Workload workload) =
+  max(1,
+    floor(min(workload.usable_cpus,
+        min_known(group.cpu_quota where group in workload.cgroups) ?? workload.usable_cpus)));
 
 experiment fewer_openmp_threads (Workload workload) {
   proves: cpu_contention, cpu_throttled, lock_contention;
@@ -164,11 +165,14 @@ experiment larger_java_heap (Workload workload) {
 
 experiment larger_node_pool (Workload workload) {
   proves: io_wait, queue_depth_too_low, serial_bottleneck, cpu_bound;
-  let working = count(thread in Thread with surely(thread.process.name == "node"
-        and thread.active_time >= MOSTLY * run.duration));
+  let working =
+        count(thread in Thread
+          with surely(thread.process.name == "node"
+              and thread.active_time >= MOSTLY * run.duration));
       threads = max(4 * DEFAULT_NODE_POOL, host.cpus);
   in
-  condition: working >= DEFAULT_NODE_POOL
+  condition:
+    working >= DEFAULT_NODE_POOL
     and (holds(io_wait, workload) or workload.usable_cpus > working + 1);
   action: node_pool;
   value: threads;

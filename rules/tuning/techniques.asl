@@ -18,7 +18,8 @@ technique send_at_once (Connection connection) {
 }
 
 /// The connection's own send buffer holds it up, and not the peer's window.
-function limited_by_buffer(Connection connection) = connection.window_limited_time
+function limited_by_buffer(Connection connection) =
+  connection.window_limited_time
   < max(connection.buffer_limited_time, PEER_WINDOW_TO_BLAME * connection.busy_time);
 
 technique larger_send_buffer (Connection connection) {
@@ -76,8 +77,12 @@ technique read_disk_ahead (Disk disk, Workload workload in Workload) {
   let mostly_reads = disk.read_bandwidth > disk.write_bandwidth;
       kernel_reads_ahead = disk.bytes_read / disk.reads >= READ_AHEAD_SHARE * disk.read_ahead;
   in
-  condition: disk.in_use and holds(io_wait, workload) and disk.read_ahead < LONG_READ_AHEAD
-    and mostly_reads and kernel_reads_ahead;
+  condition:
+    disk.in_use
+    and holds(io_wait, workload)
+    and disk.read_ahead < LONG_READ_AHEAD
+    and mostly_reads
+    and kernel_reads_ahead;
   action: disk_read_ahead;
   value: LONG_READ_AHEAD;
   title: "Raise the read-ahead of {{ disk }} from {{ disk.read_ahead }}";
@@ -112,8 +117,8 @@ technique move_interrupt (Cpu cpu) {
       Cpu calmest =
         first(other in cpu.node.cpus with other != cpu and surely(other.busy <= least_busy));
   in
-  condition: holds(interrupt_imbalance, cpu) and known(cpu.busiest_interrupt)
-    and least_busy < CALM_CPU;
+  condition:
+    holds(interrupt_imbalance, cpu) and known(cpu.busiest_interrupt) and least_busy < CALM_CPU;
   action: irq_affinity;
   value: calmest;
   title: "Move interrupt {{ cpu.busiest_interrupt }} from CPU {{ cpu }} to CPU {{ calmest }}";
@@ -133,10 +138,14 @@ function may_suffer_from(CacheGroup victim, CacheGroup neighbor) =
 technique confine_neighbor (CacheGroup neighbor) {
   let ways = confined_ways();
       streams = not surely(neighbor.is_workload) and neighbor.bandwidth >= STREAMING_RATE;
-      may_harm_workload = exists victim in CacheGroup such that
-        surely(victim.is_workload) and victim != neighbor and may_suffer_from(victim, neighbor);
+      may_harm_workload =
+        exists victim in CacheGroup such that
+          surely(victim.is_workload) and victim != neighbor and may_suffer_from(victim, neighbor);
   in
-  condition: streams and neighbor.ways > ways and may_harm_workload
+  condition:
+    streams
+    and neighbor.ways > ways
+    and may_harm_workload
     and not surely(exists victim in neighbor.children such that victim.is_workload);
   action: cache_ways;
   value: ways;

@@ -17,7 +17,8 @@ property ddio_misses (Socket socket) {
   """;
   how: HOW_UNCORE;
   // The sum over all sockets is judged only if it has these counts, or there is nothing else.
-  applies: not socket.is_total
+  applies:
+    not socket.is_total
     or known(socket.inbound_write_misses ?? socket.inbound_read_misses)
     or count(Socket) == 1;
 

@@ -24,7 +24,8 @@ property excess_mmio_writes (Experiment run) {
       iops = when_busy(run.iops);
       per_io = writes / iops;
       bytes_per_io = write_bandwidth / iops;
-      too_many = per_io > DOORBELLS_PER_IO * MMIO_MARGIN
+      too_many =
+        per_io > DOORBELLS_PER_IO * MMIO_MARGIN
         or surely(bytes_per_io > DOORBELLS_PER_IO * DOORBELL * MMIO_MARGIN);
       unbatched = per_io >= UNBATCHED_PER_IO and writes > UNBATCHED_RATE;
       // A wide write is one access, so bytes alone do not give the core's time.

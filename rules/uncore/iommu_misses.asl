@@ -15,7 +15,8 @@ property iommu_misses (Socket socket) {
   """;
   how: "sudo xio diagnose -- COMMAND, or sudo pcm-iio, on the server itself";
   // A socket without these counts is reported as not checked only if no other has them.
-  applies: known(socket.iotlb_miss_rate)
+  applies:
+    known(socket.iotlb_miss_rate)
     or (not socket.is_total and count(other in Socket with known(other.iotlb_miss_rate)) == 0);
 
   let misses = when_busy(socket.iotlb_miss_rate);
@@ -26,11 +27,7 @@ property iommu_misses (Socket socket) {
   condition: misses >= IOTLB_MISSES_THAT_MATTER and share >= IOTLB_MISS_SHARE;
 
   // A network card whose DMA is held up pauses its peer, which shows for how long.
-  evidence pauses {
-    when: paused >= PAUSED;
-    confidence: 0.7;
-    severity: paused;
-  }
+  evidence pauses { when: paused >= PAUSED; confidence: 0.7; severity: paused; }
   evidence counts {
     confidence: 0.9;
     severity: medium_severity(min(walks_in_flight, 1));
@@ -73,7 +70,9 @@ const LARGEST_SLOWED_TRANSFER = 256 B;
 property iommu_misses (PciDevice device, Job job in device.jobs) {
   topic: "IOMMU";
   how: "how much memory its DMA is scattered over, as --set dma_buffer_size=64MiB";
-  applies: surely(device.transfer_size <= LARGEST_SLOWED_TRANSFER and host.iommu_mode != "off"
+  applies:
+    surely(device.transfer_size <= LARGEST_SLOWED_TRANSFER
+      and host.iommu_mode != "off"
       and host.iommu_mode != "identity")
     and count(socket in Socket with known(socket.iotlb_miss_rate)) == 0;
 
@@ -81,7 +80,9 @@ property iommu_misses (PciDevice device, Job job in device.jobs) {
       pages = device.dma_buffer_size / page_size;
       transfers = link_load(device, job) / device.transfer_size;
   in
-  condition: pages > IOTLB_ENTRIES and transfers >= IOTLB_MISSES_THAT_MATTER
+  condition:
+    pages > IOTLB_ENTRIES
+    and transfers >= IOTLB_MISSES_THAT_MATTER
     and not surely(link_full(device, job));
   confidence: 0.6;
   severity: HARMFUL_SEVERITY;

@@ -25,8 +25,8 @@ property partial_line_writes (Experiment run) {
       ratio conflicts = max_known(socket.inbound_conflict_share where socket in Socket);
   in
   // The first test needs no IOPS, so a run with few partial writes passes without them.
-  condition: many_partial_writes(partial_writes, all_writes)
-    and many_partial_writes(excess, all_writes);
+  condition:
+    many_partial_writes(partial_writes, all_writes) and many_partial_writes(excess, all_writes);
   confidence: 0.9;
   severity: medium_severity(share);
   unsized: "the load on the device's link, from sudo pcm-iio and sudo lspci -vv";

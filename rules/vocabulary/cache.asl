@@ -63,7 +63,9 @@ entity CacheGroup {
     else if fill_rate < QUIET_RATE and own_occupancy < SMALL_FOOTPRINT then "compute-bound"
     else "cache-sensitive";
   /// The head of a report lists it.
-  derived is_notable: bool = count(CacheGroup) <= GROUPS_ALL_LISTED or surely(is_workload)
+  derived is_notable: bool =
+    count(CacheGroup) <= GROUPS_ALL_LISTED
+    or surely(is_workload)
     or fill_rate >= LISTED_GROUP_SHARE * host.group_fill_rate;
 
   summary: """

@@ -48,13 +48,16 @@ entity DepthPoint {
 function best_rate(Disk disk, bool small) =
   max(point.bandwidth where point in disk.points with point.is_small == small);
 /// The least depth that reaches the curve's plateau.
-function knee_of(Disk disk, bool small) = min(point.depth where point in disk.points
-  with point.is_small == small and point.bandwidth >= PLATEAU_SHARE * best_rate(disk, small));
+function knee_of(Disk disk, bool small) =
+  min(point.depth
+    where point in disk.points
+    with point.is_small == small and point.bandwidth >= PLATEAU_SHARE * best_rate(disk, small));
 /// A queue well past the knee gained nothing, with CPU to spare. So the plateau is the disk's own.
-function found_limit(Disk disk, bool small) = exists point in disk.points such that
-  point.is_small == small
-  and point.depth >= PLATEAU_DEPTH_FACTOR * knee_of(disk, small)
-  and point.cpu_busy < CORE_FULL;
+function found_limit(Disk disk, bool small) =
+  exists point in disk.points such that
+    point.is_small == small
+    and point.depth >= PLATEAU_DEPTH_FACTOR * knee_of(disk, small)
+    and point.cpu_busy < CORE_FULL;
 
 /// The disk's limit for small reads, if calibration found it.
 function calibrated_iops(Disk disk) =

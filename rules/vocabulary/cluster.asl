@@ -25,11 +25,14 @@ entity Member {
 
   fact time_taken: s = run.time_taken;
   /// The rate of its own count of its work, or else of its benchmark's bytes.
-  fact work_rate: 1/s = rate(run.progress)
+  fact work_rate: 1/s =
+    rate(run.progress)
     ?? (if count(Job) + count(Transfer) > 0 then run.bandwidth / 1 B else unknown);
   /// The share of the time that the machine, and not its peers, kept it waiting.
-  fact held_up: ratio = min(1, (host.cpu_steal ?? 0)
-    + (if known(run.command) then workload_held_up(run.workload) else host_held_up()));
+  fact held_up: ratio =
+    min(1,
+      (host.cpu_steal ?? 0)
+      + (if known(run.command) then workload_held_up(run.workload) else host_held_up()));
   fact cpu_work: ratio = host.cpu_work;
   fact disk_bandwidth: B/s = sum_known(disk.bandwidth where disk in Disk with disk.in_use);
   fact network_bandwidth: B/s = sum_known(nic.load where nic in Nic);

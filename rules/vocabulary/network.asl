@@ -62,11 +62,13 @@ entity Nic {
   gauge rx_packet_rate: 1/s = rate(rx_packets);
   gauge tx_packet_rate: 1/s = rate(tx_packets);
   /// All that it receives, by the best counter that there is, or else by a benchmark.
-  derived rx_load: B/s = rate(rx_wire_bytes)
+  derived rx_load: B/s =
+    rate(rx_wire_bytes)
     ?? larger_known(rx_bandwidth, rate(rx_rdma_bytes))
     ?? max_known(goodput_received(transfer) where transfer in transfers);
   /// All that it sends, likewise.
-  derived tx_load: B/s = rate(tx_wire_bytes)
+  derived tx_load: B/s =
+    rate(tx_wire_bytes)
     ?? larger_known(tx_bandwidth, rate(tx_rdma_bytes))
     ?? max_known(goodput_sent(transfer) where transfer in transfers);
   /// The load in the busier direction.
@@ -80,7 +82,8 @@ entity Nic {
   /// An upper bound on `tx_paused`, from the number of pause frames.
   derived most_tx_paused: ratio = paused_at_most(rate(tx_pauses), line_rate);
   /// The workload may have used it. A measured command that uses no network is not held up by one.
-  derived in_use: bool = not known(run.command)
+  derived in_use: bool =
+    not known(run.command)
     or count(transfers) > 0
     or (count(Connection) + count(ports) > 0 and possibly(load >= NETWORK_TRAFFIC))
     or (surely(max(rx_paused, tx_paused) >= PAUSED) and count(ports) > 0);

@@ -75,8 +75,8 @@ entity Transfer {
   /// The share of the line rate that can be payload.
   derived efficiency: ratio =
     if surely(protocol == "tcp") then tcp_efficiency(segment_size)
-    else if surely(protocol == "udp") then
-      tcp_efficiency(min(message_size, segment_size) ?? segment_size)
+    else if surely(protocol == "udp")
+      then tcp_efficiency(min(message_size, segment_size) ?? segment_size)
     else rdma_efficiency(self, min(mtu ?? BEST_RDMA_MTU, message_size ?? BEST_RDMA_MTU));
   /// What headers leave of the line rate.
   derived best_goodput: B/s = line_rate * efficiency;
@@ -121,7 +121,8 @@ entity Flow {
   /// Requests that are posted and not yet complete, by Little's Law.
   derived outstanding: count = rate(requests) * nic_latency;
   /// What a retransmission adds to a request: its latency, less the mean of all other requests.
-  derived retransmission_delay: s = retransmitted_latency
+  derived retransmission_delay: s =
+    retransmitted_latency
     - (nic_latency * requests - retransmitted_latency * retransmitted) / (requests - retransmitted);
   /// The head of a report lists it.
   derived is_one_of_few: bool = count(Flow) <= FLOWS_ALL_LISTED;

@@ -40,7 +40,8 @@ entity SwitchPort {
   /// What it sent in those priorities.
   counter lossless_bytes: B = sum_known(queue.bytes where queue in queues);
   /// Pauses come often enough to cover all the time, and next to nothing gets out.
-  derived is_stopped: bool = most_paused(self, rate(rx_pauses)) >= STOPPED
+  derived is_stopped: bool =
+    most_paused(self, rate(rx_pauses)) >= STOPPED
     and possibly(rate(lossless_bytes) < NO_TRAFFIC * (speed ?? ASSUMED_LINE_RATE));
   derived needed_headroom: B = pfc_headroom(speed, cable_length, mtu);
 }

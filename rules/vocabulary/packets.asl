@@ -13,7 +13,8 @@ entity Capture {
   derived largest_tcp_flow: B = max_known(flow.bytes where flow in TcpFlow);
   derived largest_roce_flow: B = max_known(flow.bytes where flow in RoceFlow);
   /// The share of TCP's bytes that were acknowledged, and that the capture itself dropped.
-  derived uncaptured: ratio = sum_known(flow.uncaptured_bytes where flow in TcpFlow)
+  derived uncaptured: ratio =
+    sum_known(flow.uncaptured_bytes where flow in TcpFlow)
     / sum_known(flow.bytes where flow in TcpFlow);
 
   summary: """

@@ -72,10 +72,13 @@ entity PciDevice {
 
   /// It is the lower end of a real link, so that each link counts once. A VM's links may be
   /// invented, and do not count.
-  derived has_link: bool = possibly(port_type == "endpoint" or port_type == "upstream")
+  derived has_link: bool =
+    possibly(port_type == "endpoint" or port_type == "upstream")
     and surely(link_width > 0 and link_speed > 0)
     and count(primary) == 0
-    and not surely(virtual_function) and not surely(on_root_bus) and not surely(host.virtual);
+    and not surely(virtual_function)
+    and not surely(on_root_bus)
+    and not surely(host.virtual);
   /// What its link carries each way, before packet overheads.
   derived link_bandwidth: B/s = if has_link then pcie_raw(link_speed, link_width) else unknown;
   derived generation: count = pcie_generation(link_speed);
@@ -90,8 +93,9 @@ entity PciDevice {
     min_known(device.max_read_request where device in behind with device.port_type == "endpoint")
     ?? ASSUMED_READ_REQUEST;
   /// The largest MPS that everything under its root port supports.
-  derived best_payload: B = min_known(device.max_payload_supported
-    where device in hierarchy with not surely(device.virtual_function));
+  derived best_payload: B =
+    min_known(device.max_payload_supported
+      where device in hierarchy with not surely(device.virtual_function));
 }
 
 function packet_size(Nic nic) =
@@ -130,15 +134,17 @@ entity IoPort {
   derived has_dma: bool =
     surely(inbound_write_bandwidth + inbound_read_bandwidth >= PORT_SLACK) and not undercounts;
   derived device_address: text = pci.id;
-  derived disk_iops: IOPS = sum_known(job.iops where job in pci.jobs with count(job.disks) == 1)
+  derived disk_iops: IOPS =
+    sum_known(job.iops where job in pci.jobs with count(job.disks) == 1)
     ?? sum_known(disk.iops where disk in pci.served);
   derived mmio_reads_per_io: count = rate(outbound_read_requests) / disk_iops;
   derived mmio_writes_per_io: count = rate(outbound_write_requests) / disk_iops;
   derived link_used: ratio = share_of_link(pci, first(job in pci.jobs));
 
   /// It saw far less than the disks behind it moved, so its counts are not theirs.
-  derived undercounts: bool = surely(inbound_write_bandwidth + inbound_read_bandwidth
-    < PORT_UNDERCOUNT * sum_known(disk.bandwidth where disk in pci.served) - PORT_SLACK);
+  derived undercounts: bool =
+    surely(inbound_write_bandwidth + inbound_read_bandwidth
+      < PORT_UNDERCOUNT * sum_known(disk.bandwidth where disk in pci.served) - PORT_SLACK);
 
   summary: """
     {% if undercounts %}

@@ -118,7 +118,7 @@ entity Host {
   /// NUMA nodes that have CPUs.
   fact cpu_nodes: count =
     if exists node in Node such that known(node.cpu_count)
-    then count(node in Node with surely(node.cpu_count > 0))
+      then count(node in Node with surely(node.cpu_count > 0))
     else unknown;
 
   /// On an idle machine, as `xio calibrate` or Intel MLC measures it.
@@ -135,7 +135,8 @@ entity Host {
   /// The same with as many writes as reads.
   fact peak_mixed_bandwidth: B/s;
   /// One node reading its own memory.
-  fact local_bandwidth: B/s = max_known(pair.bandwidth where pair in NodePair with pair.is_local)
+  fact local_bandwidth: B/s =
+    max_known(pair.bandwidth where pair in NodePair with pair.is_local)
     ?? peak_of_curve(100%, false);
   /// One node reading its nearest neighbour's memory.
   fact remote_bandwidth: B/s =
@@ -199,20 +200,24 @@ entity Host {
   /// The sustainable DRAM bandwidth of the whole machine.
   fact peak_bandwidth: B/s = measured_bandwidth ?? SUSTAINED_SHARE * theoretical_bandwidth;
   /// The peak was neither measured nor given, and is worked out from the channels.
-  derived peak_is_theoretical: bool = surely(not known(measured_bandwidth)
-    and peak_bandwidth == SUSTAINED_SHARE * theoretical_bandwidth);
+  derived peak_is_theoretical: bool =
+    surely(not known(measured_bandwidth)
+      and peak_bandwidth == SUSTAINED_SHARE * theoretical_bandwidth);
   /// The cache lines that must be in flight to reach the peak, by Little's Law.
   derived lines_needed: count = lines_in_flight(peak_bandwidth, MEMORY_LATENCY, CACHE_LINE);
   /// The peak as a benchmark found it. A STREAM run on few threads, on arrays that fit in the
   /// cache or with wrong results does not count.
-  derived measured_bandwidth: B/s = peak_read_bandwidth
+  derived measured_bandwidth: B/s =
+    peak_read_bandwidth
     ?? (if stream_shows_peak(self) then max(stream_triad, stream_copy ?? 0) else unknown);
 
   /// The inputs describe the machine, and measure no run on it.
-  derived is_inventory: bool = not known(cpu_idle) and not known(disk_iops)
+  derived is_inventory: bool =
+    not known(cpu_idle)
+    and not known(disk_iops)
     and count(Job) + count(Transfer) + count(Workload) + count(Process) + count(Cores)
-      + count(CpuProfile) + count(Member) + count(Rank) + count(Flow) + count(CacheGroup)
-      + count(Capture) == 0
+        + count(CpuProfile) + count(Member) + count(Rank) + count(Flow) + count(CacheGroup)
+        + count(Capture) == 0
     and not known(dram_bandwidth ?? run.bandwidth ?? run.memory_bandwidth)
     and not surely(exists nic in Nic such that nic.is_busy)
     and not known(max_known(disk.lifetime_media_errors where disk in Disk));

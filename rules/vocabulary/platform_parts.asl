@@ -85,11 +85,14 @@ entity Socket {
   derived span: count = if is_total then run.sockets_used ?? host.sockets else 1;
   derived dram_read_share: ratio = when_busy(dram_read_bandwidth) / busy_dram_bandwidth;
   /// The ceiling for these counts, at their mix of reads and writes.
-  fact peak_bandwidth: B/s = share_of_channels(self) * (peak_on_curves(dram_read_share) * span
-    ?? host.peak_bandwidth * share_of_machine(self) * (peak_left_by_writes(self) ?? 1));
+  fact peak_bandwidth: B/s =
+    share_of_channels(self)
+    * (peak_on_curves(dram_read_share) * span
+      ?? host.peak_bandwidth * share_of_machine(self) * (peak_left_by_writes(self) ?? 1));
 
   // What a report's table of I/O shows.
-  derived has_dma: bool = known(inbound_write_bandwidth ?? inbound_read_bandwidth)
+  derived has_dma: bool =
+    known(inbound_write_bandwidth ?? inbound_read_bandwidth)
     and (not is_total or sockets_seen() == 0);
   derived write_hit_share: ratio = 1 - min(inbound_write_misses / inbound_writes, 1);
   derived read_hit_share: ratio = 1 - min(inbound_read_misses / inbound_reads, 1);
@@ -118,13 +121,15 @@ function channels_of_nodes(Socket socket) =
 /// carry is not the workload's alone.
 function share_of_channels(Socket socket) =
   if surely(socket.busy_dram_bandwidth
-    <= ONE_SOCKET_SLACK * channels_of_nodes(socket) * host.peak_bandwidth / host.sockets)
-  then channels_of_nodes(socket) else 1;
+      <= ONE_SOCKET_SLACK * channels_of_nodes(socket) * host.peak_bandwidth / host.sockets)
+    then channels_of_nodes(socket)
+  else 1;
 
 /// Writes lower the peak. It is taken to fall in a straight line, from the one measured with reads
 /// alone to the one measured with half writes, and no further.
 function peak_left_by_writes(Socket socket) =
-  1 - (1 - host.peak_mixed_bandwidth / host.peak_read_bandwidth)
+  1
+  - (1 - host.peak_mixed_bandwidth / host.peak_read_bandwidth)
     * min(2 * when_busy(socket.dram_write_bandwidth) / socket.busy_dram_bandwidth, 1);
 
 /// A channel of a socket's memory controllers, as `0:3`.
@@ -163,9 +168,9 @@ entity SocketLink {
     (data_slots + other_slots) / UPI_SLOTS_PER_FLIT / (cycles * UPI_FLITS_PER_CYCLE);
   /// The same as `slots_used`, where the clock and the result are ones that a UPI link can have.
   gauge utilization: ratio =
-    if rate(cycles) >= UPI_SLOWEST_CLOCK and rate(cycles) <= UPI_FASTEST_CLOCK
-      and slots_used <= UPI_MOST_SLOTS_USED
-    then slots_used
+    if rate(cycles) >= UPI_SLOWEST_CLOCK
+      and rate(cycles) <= UPI_FASTEST_CLOCK
+      and slots_used <= UPI_MOST_SLOTS_USED then slots_used
     else unknown;
 }
 

@@ -241,9 +241,10 @@ entity Cores {
 /// Local and remote loads together. Before Haswell, node-loads is that sum already. Only those CPUs
 /// count node-prefetches. The count of L3 misses tells too, since both kinds are among them.
 function all_node_loads(Cores cores) =
-  if surely(cores.node_loads >= cores.remote_dram_accesses and (cores.node_prefetches > 0
-    or cores.llc_load_misses < cores.node_loads + cores.remote_dram_accesses / 2))
-  then cores.node_loads
+  if surely(cores.node_loads >= cores.remote_dram_accesses
+      and (cores.node_prefetches > 0
+        or cores.llc_load_misses < cores.node_loads + cores.remote_dram_accesses / 2))
+    then cores.node_loads
   else cores.remote_dram_accesses + cores.node_loads;
 
 /// No running core is slower: fewer cycles than this in a second of CPU time mean idle time.

@@ -30,7 +30,8 @@ entity Experiment {
 
   /// The measured command line.
   fact command: text;
-  fact duration: s = recorded_time
+  fact duration: s =
+    recorded_time
     ?? sum_known(job.duration where job in Job)
     ?? max_known(cores.duration where cores in Cores)
     ?? logged_time;
@@ -78,18 +79,18 @@ entity Experiment {
   /// The workload's own result. Jobs that ran one after another have no common one.
   gauge iops: IOPS =
     if count(Job) == 1 then sum(job.iops where job in Job)
-    else if count(Job) == 0 then
-      sum_known(process.iops where process in Process)
-      ?? sum_known(nic.rx_packet_rate + nic.tx_packet_rate
-        where nic in Nic with surely(nic.driver == "dpdk"))
-      ?? sum_known(disk.iops where disk in Disk with disk.in_use)
+    else if count(Job) == 0
+      then sum_known(process.iops where process in Process)
+        ?? sum_known(nic.rx_packet_rate + nic.tx_packet_rate
+          where nic in Nic with surely(nic.driver == "dpdk"))
+        ?? sum_known(disk.iops where disk in Disk with disk.in_use)
     else unknown;
   gauge bandwidth: B/s =
     if count(Job) == 1 then sum(job.bandwidth where job in Job)
     else if count(Transfer) == 1 then sum(transfer.bandwidth where transfer in Transfer)
-    else if count(Job) + count(Transfer) == 0 then
-      sum_known(process.bandwidth where process in Process)
-      ?? sum_known(disk.bandwidth where disk in Disk with disk.in_use)
+    else if count(Job) + count(Transfer) == 0
+      then sum_known(process.bandwidth where process in Process)
+        ?? sum_known(disk.bandwidth where disk in Disk with disk.in_use)
     else unknown;
   gauge latency: s =
     if count(Job) == 1 then sum(job.latency where job in Job)
@@ -99,7 +100,8 @@ entity Experiment {
   derived progress_rate: 1/s = rate(progress);
   /// What `xio tune` raises: the rate of progress, or else of a probed function's calls, or else
   /// of the bytes of the program's I/O.
-  derived objective: 1/s = rate(progress)
+  derived objective: 1/s =
+    rate(progress)
     ?? sum_known(probe.call_rate where probe in Probe)
     ?? (rate(workload.bytes_read + workload.bytes_written) + (tcp_bandwidth() ?? 0)) / 1 B;
   /// What the cores write to device registers for each request. NVMe needs 8 B at most.
@@ -109,14 +111,15 @@ entity Experiment {
   /// The bandwidth of the busiest disk that the workload used.
   derived top_disk_bandwidth: B/s = max_known(disk.bandwidth where disk in Disk with disk.in_use);
   /// How many cores the workload kept busy.
-  gauge busy_cores: count = max_known(job.cpu_busy * job.threads where job in Job)
+  gauge busy_cores: count =
+    max_known(job.cpu_busy * job.threads where job in Job)
     ?? sum_known(process.busy_cores where process in Process)
     ?? max_known(rate(cores.busy_time) where cores in Cores);
   /// What the program says that it moves to and from memory: a whole cache line for each
   /// scattered access.
   counter memory_bytes: B;
-  gauge memory_bandwidth: B/s = rate(memory_bytes)
-    ?? sum_known(process.memory_bandwidth where process in Process);
+  gauge memory_bandwidth: B/s =
+    rate(memory_bytes) ?? sum_known(process.memory_bandwidth where process in Process);
 
   /// The rating of each disk that the workload uses.
   fact rated_iops: IOPS;
@@ -150,8 +153,9 @@ entity Experiment {
 }
 
 /// What the workload's TCP connections send and receive.
-function tcp_bandwidth() = sum_known(
-  rate(connection.bytes_acked + connection.bytes_received) where connection in Connection);
+function tcp_bandwidth() =
+  sum_known(rate(connection.bytes_acked + connection.bytes_received)
+    where connection in Connection);
 
 // ASL's own examples use these two. Its profile is the summary of a process in an experiment, and
 // since a run holds one experiment, that is the process itself.

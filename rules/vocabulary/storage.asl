@@ -62,8 +62,11 @@ entity Disk {
     run.rated_read_iops ?? rated_iops ?? listed_read_iops ?? calibrated_iops(self);
   fact rated_write_iops: IOPS = run.rated_write_iops ?? rated_iops ?? listed_write_iops;
   fact rated_bandwidth: B/s = run.rated_bandwidth;
-  fact rated_read_bandwidth: B/s = run.rated_read_bandwidth ?? rated_bandwidth
-    ?? listed_read_bandwidth ?? calibrated_bandwidth(self);
+  fact rated_read_bandwidth: B/s =
+    run.rated_read_bandwidth
+    ?? rated_bandwidth
+    ?? listed_read_bandwidth
+    ?? calibrated_bandwidth(self);
   fact rated_write_bandwidth: B/s =
     run.rated_write_bandwidth ?? rated_bandwidth ?? listed_write_bandwidth;
 
@@ -92,8 +95,8 @@ entity Disk {
   gauge iops: IOPS = read_iops + write_iops ?? sum_known(process.iops where process in processes);
   gauge read_bandwidth: B/s = rate(bytes_read);
   gauge write_bandwidth: B/s = rate(bytes_written);
-  gauge bandwidth: B/s = read_bandwidth + write_bandwidth
-    ?? sum_known(process.bandwidth where process in processes);
+  gauge bandwidth: B/s =
+    read_bandwidth + write_bandwidth ?? sum_known(process.bandwidth where process in processes);
   gauge latency: s = (read_time + write_time) / (reads + writes) ?? in_flight / iops;
   /// Reads and writes in flight at once, by Little's Law.
   gauge in_flight: count = rate(read_time + write_time);
@@ -103,13 +106,16 @@ entity Disk {
   /// The workload used it. Where nothing says which disks those were, any with traffic counts.
   derived in_use: bool =
     if storage_jobs() > 0 then count(jobs) > 0
-    else if known(run.command) or count(run.disks) > 0 then
-      count(opened in run.disks with opened == self) > 0
+    else if known(run.command) or count(run.disks) > 0
+      then count(opened in run.disks with opened == self) > 0
     else not surely(stacked) and (iops > 0 ?? bandwidth > 0 ?? not surely(listed));
   /// No disk that the workload used moved more data.
   derived is_busiest: bool = in_use and bandwidth >= run.top_disk_bandwidth;
   /// With no benchmark and no measured program, this disk's figures stand for the workload's.
-  derived is_only_account: bool = storage_jobs() == 0 and count(Workload) == 0 and is_busiest
+  derived is_only_account: bool =
+    storage_jobs() == 0
+    and count(Workload) == 0
+    and is_busiest
     and self == first(disk in Disk with surely(disk.is_busiest));
 
   summary: """

@@ -83,13 +83,15 @@ entity Job {
   // An SPDK application has its disks to itself, so their traffic is its own.
   gauge read_iops: IOPS;
   gauge write_iops: IOPS;
-  gauge iops: IOPS = read_iops + write_iops
+  gauge iops: IOPS =
+    read_iops + write_iops
     ?? logged_iops
     ?? requests / duration
     ?? (if count(Poller) > 0 then sum_known(disk.iops where disk in disks) else unknown);
   gauge read_bandwidth: B/s;
   gauge write_bandwidth: B/s;
-  gauge bandwidth: B/s = read_bandwidth + write_bandwidth
+  gauge bandwidth: B/s =
+    read_bandwidth + write_bandwidth
     ?? logged_bandwidth
     ?? (if count(Poller) > 0 then sum_known(disk.bandwidth where disk in disks) else unknown);
   fact request_size: B = bandwidth / iops;
@@ -159,11 +161,17 @@ entity Job {
   /// How much of the submitting thread's CPU went to real work.
   derived submitter_busy: ratio = if surely(polls) then poll_busy else cpu_busy;
   /// Its engine has one request in flight on each thread, whatever depth is asked for.
-  derived synchronous: bool = engine == "psync" or engine == "sync" or engine == "vsync"
-    or engine == "pvsync" or engine == "pvsync2" or engine == "mmap";
+  derived synchronous: bool =
+    engine == "psync"
+    or engine == "sync"
+    or engine == "vsync"
+    or engine == "pvsync"
+    or engine == "pvsync2"
+    or engine == "mmap";
   /// It reached the rate that it asked for, so nothing else limited it.
-  derived at_requested_rate: bool = surely(iops >= REQUESTED_RATE_MET * requested_iops
-    or bandwidth >= REQUESTED_RATE_MET * requested_bandwidth);
+  derived at_requested_rate: bool =
+    surely(iops >= REQUESTED_RATE_MET * requested_iops
+      or bandwidth >= REQUESTED_RATE_MET * requested_bandwidth);
   derived random: bool = pattern == "randread" or pattern == "randwrite" or pattern == "randrw";
   derived mostly_reads: bool = read_bandwidth >= write_bandwidth;
   /// It is in no sweep, or is the deepest job of one. A sweep is judged once, by that job.
@@ -185,7 +193,7 @@ entity Job {
 
 /// The mean over reads and writes together. One of the two may be missing.
 function mean_latency(float read_latency, float read_iops, float write_latency, float write_iops,
-    float iops) =
+  float iops) =
   ((read_latency * read_iops ?? 0) + (write_latency * write_iops ?? 0))
   / (if known(read_latency ?? write_latency) then iops else unknown);
 
@@ -275,8 +283,8 @@ entity Sweep {
   /// Twice the knee's depth, or more, was tried and gained nothing.
   derived levels_off: bool = deepest >= PLATEAU_DEPTH_FACTOR * knee;
   derived varies: text =
-    if possibly(min(job.threads where job in jobs) == max(job.threads where job in jobs)) then
-      "depth"
+    if possibly(min(job.threads where job in jobs) == max(job.threads where job in jobs))
+      then "depth"
     else if min(job.depth where job in jobs) == max(job.depth where job in jobs) then "threads"
     else "depth and threads";
 }

@@ -111,8 +111,10 @@ entity Workload {
   derived blocking_io_time: s = disk_wait_time + (flush_wait_time ?? 0) + (page_wait_time ?? 0);
   /// Time blocked on storage. A thread may wait for completions with nothing in flight, so that
   /// counts only for the disks' busy time that no blocking call explains.
-  derived io_wait_time: s = blocking_io_time + (clamp(
-    sum_known(disk.busy_time where disk in disks) - blocking_io_time, 0, async_wait_time) ?? 0);
+  derived io_wait_time: s =
+    blocking_io_time
+    + (clamp(sum_known(disk.busy_time where disk in disks) - blocking_io_time, 0, async_wait_time)
+      ?? 0);
   /// Time in which a thread ran or wanted to.
   derived wanting_time: s = cpu_time + (ready_time ?? 0);
   /// Lock waits, unless the holder only waits for work, as a pool does at a channel or in accept.
@@ -130,8 +132,9 @@ entity Workload {
   derived usable_cpus: count = sum_known(cpu.usable where cpu in Cpu) ?? host.cpus;
   /// CPU time that others took on its CPUs.
   derived neighbor_time: s =
-    max(0, sum_known(cpu.usable * time_in_use(cpu) where cpu in Cpu)
-      - cpu_time - (recorder_time ?? 0) - unseen_time_of_peers());
+    max(0,
+      sum_known(cpu.usable * time_in_use(cpu) where cpu in Cpu) - cpu_time - (recorder_time ?? 0)
+      - unseen_time_of_peers());
   /// CPU time that lay unused on the CPUs that it may not use.
   derived spare_time: s =
     sum_known((1 - cpu.usable) * (cpu.idle_time + cpu.iowait_time) where cpu in Cpu);
@@ -145,7 +148,8 @@ entity Workload {
   derived crowded_time: s = min(lost_time - throttled_time, neighbor_time + spare_time);
 
   /// The kernel time that its faults, switches and calls would typically take.
-  derived kernel_weight: s = (minor_faults ?? 0) * FAULT_COST + (turns ?? 0) * SWITCH_COST
+  derived kernel_weight: s =
+    (minor_faults ?? 0) * FAULT_COST + (turns ?? 0) * SWITCH_COST
     + call_weight(num_reads + num_writes ?? 0, bytes_read + bytes_written ?? 0)
     + (socket_call_time + system_call_time + spawn_time ?? 0) * KERNEL_SIDE;
   derived blocked_time: s = (io_wait_time ?? 0) + (queued_time ?? 0) + (socket_wait_time ?? 0);
@@ -155,14 +159,17 @@ entity Workload {
     (fault_time ?? 0) + unsampled(system_time, minor_faults * FAULT_COST, kernel_weight);
   derived flush_cpu: s = (flush_call_time ?? 0) + switching_for(self, flush_wait_time);
   derived lock_cpu: s = switching_for(self, queued_time) + contended_lock_time(self);
-  derived call_cpu: s = (io_call_time ?? 0) + unsampled(system_time,
-    call_weight(num_reads + num_writes, bytes_read + bytes_written), kernel_weight);
+  derived call_cpu: s =
+    (io_call_time ?? 0)
+    + unsampled(system_time, call_weight(num_reads + num_writes, bytes_read + bytes_written),
+      kernel_weight);
 
   derived system_call_cpu: s =
     system_call_time + unsampled(system_time, system_call_time * KERNEL_SIDE, kernel_weight);
   /// The share of the run that goes at the pace of the CPUs, wake-ups included.
-  derived cpu_paced: ratio = clamp(1 - (disk_share ?? 0) - (on_timers / run.duration ?? 0),
-    wanting_time / span, wanting_time / span * WAKE_UP_DELAYS);
+  derived cpu_paced: ratio =
+    clamp(1 - (disk_share ?? 0) - (on_timers / run.duration ?? 0), wanting_time / span,
+      wanting_time / span * WAKE_UP_DELAYS);
   /// The time that it or its servers were asleep on a timer, with nothing else going on.
   derived on_timers: s = timer_time + (max_known(wait.timer_time where wait in Dependency) ?? 0);
 
@@ -216,8 +223,9 @@ entity Team {
   fact last_finish: s;
   /// An unfair lock let them through one after the other, so they ended apart however even their
   /// work was.
-  derived starved: bool = surely(short_handed_time >= NOTABLE * run.duration
-    and run.workload.queued_time >= KEPT_BACK * first_finish * (size - 1));
+  derived starved: bool =
+    surely(short_handed_time >= NOTABLE * run.duration
+      and run.workload.queued_time >= KEPT_BACK * first_finish * (size - 1));
 }
 
 /// A thread is one of a team if it worked for this long, which is a few looks.

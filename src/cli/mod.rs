@@ -7,6 +7,8 @@ mod diagnose;
 mod doctor;
 mod eval;
 mod explain;
+#[cfg(feature = "editor")]
+mod format;
 mod gate;
 mod manual;
 mod measuring;
@@ -52,8 +54,8 @@ Examples:
   xio diagnose -- fio job.fio
   xio diagnose fio.json lspci.txt --set rated_iops=460k
 
-Exit status: 0 done; 1 the gate or a rule test failed; 2 bad usage, input or rule, or a gate
-that could not be judged; 3 the measured command failed or was interrupted.";
+Exit status: 0 done; 1 the gate, a rule test or a format check failed; 2 bad usage, input or rule,
+or a gate that could not be judged; 3 the measured command failed or was interrupted.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -88,9 +90,17 @@ enum Command {
     Calibrate(calibrate::Arguments),
     /// Give a run's time on another core count or memory bandwidth
     Predict(predict::Arguments),
-    /// List, show, write, check and test rules
+    /// List, show, write, check, format and test rules
     #[command(subcommand, after_help = rules::EXAMPLES)]
     Rules(rules::Command),
+    /// Check, complete and explain rule files in an editor, as a language server
+    #[cfg(feature = "editor")]
+    #[command(after_help = "Examples:\n  xio lsp")]
+    Lsp {
+        /// Speak on standard input and output, as it does anyway. Some editors pass this
+        #[arg(long)]
+        stdio: bool,
+    },
     /// Print a script that completes xio's options in a shell
     Completions(manual::Completions),
     /// Print a man page
@@ -142,6 +152,8 @@ fn run(command: Command) -> Result<Status, Error> {
         Command::Calibrate(arguments) => calibrate::run(&arguments),
         Command::Predict(arguments) => predict::run(&arguments),
         Command::Rules(command) => rules::run(&command),
+        #[cfg(feature = "editor")]
+        Command::Lsp { .. } => crate::editor::server::serve().map(|()| Status::Done),
         Command::Completions(arguments) => manual::completions(&arguments),
         Command::Man(arguments) => manual::man(&arguments),
     }

@@ -9,6 +9,7 @@ use super::options::RuleOptions;
 use super::outputs::{Outputs, Protected};
 use super::{Status, print, tell};
 use crate::pipeline::config::Config;
+use crate::pipeline::example::Example;
 use crate::pipeline::rule_tests::{self, TestRun};
 use crate::pipeline::starters::{self, Starter};
 use crate::pipeline::{BuiltIns, Error, Rules, catalogue};
@@ -21,6 +22,11 @@ pub const EXAMPLES: &str = "\
 Examples:
   xio rules list
   xio rules new slow_reads && xio rules test slow_reads.yaml";
+
+const NEW_EXAMPLES: &str = "\
+Examples:
+  xio rules new slow_reads
+  xio rules new rules/slow_reads.asl --from fio.json";
 
 const TEMPLATES_EXAMPLES: &str = "\
 Examples:
@@ -57,13 +63,19 @@ pub enum Command {
         rules: RuleOptions,
     },
     /// Write a rule to start from, with tests that pass
-    #[command(
-        after_help = "Examples:\n  xio rules new slow_reads\n  xio rules new rules/slow_reads.asl"
-    )]
+    #[command(after_help = NEW_EXAMPLES)]
     New {
         /// Its id, or a path that ends in .yaml or .asl
         #[arg(default_value = "my_rule")]
         name: PathBuf,
+        /// Make it a rule about this run, with a test that has the run's values; repeatable
+        #[arg(long, value_name = "INPUT")]
+        from: Vec<PathBuf>,
+        /// With --from, the kind of entity that the rule is about, such as Disk
+        #[arg(long = "for", value_name = "KIND", requires = "from")]
+        kind: Option<String>,
+        #[command(flatten)]
+        rules: RuleOptions,
     },
     /// Check the syntax, names and units of rule files
     #[command(after_help = "Examples:\n  xio rules check rules/")]
@@ -72,6 +84,10 @@ pub enum Command {
         #[arg(required = true)]
         paths: Vec<PathBuf>,
     },
+    /// Lay out ASL files in one style, keeping their comments and their meaning
+    #[cfg(feature = "editor")]
+    #[command(name = "fmt")]
+    Format(super::format::Arguments),
     /// Run the tests in rule files; with no path, in xio.yaml's rules or else the built-in ones
     #[command(after_help = "Examples:\n  xio rules test rules/")]
     Test(TestArguments),
@@ -128,8 +144,14 @@ pub fn run(command: &Command) -> Result<Status, Error> {
             let listing = catalogue::vocabulary(&load(rules)?, kind.as_deref())?;
             format.print(&listing, &VOCABULARY, &VOCABULARY_CATALOGUE)?;
         }
-        Command::New { name } => create(&starters::rule(name)?)?,
+        Command::New { name, from, kind, rules } => {
+            let example =
+                if from.is_empty() { None } else { Some(example(from, kind.as_deref(), rules)?) };
+            create(&starters::rule(name, example)?)?;
+        }
         Command::Check { paths } => check(paths)?,
+        #[cfg(feature = "editor")]
+        Command::Format(arguments) => return super::format::run(arguments),
         Command::Test(arguments) => return test(arguments),
         Command::Templates { folder } => starters::layouts(folder).iter().try_for_each(create)?,
     }
@@ -151,6 +173,14 @@ impl CatalogueFormat {
     }
 }
 
+fn example(paths: &[PathBuf], kind: Option<&str>, options: &RuleOptions) -> Result<Example, Error> {
+    let config = options.config()?;
+    let rules = options.builder(&config).build()?;
+    let mut inputs = config.inputs(&[], rules.formats())?;
+    inputs.add_paths(paths)?;
+    Example::of_run(&rules, &inputs, kind)
+}
+
 fn create(starter: &Starter) -> Result<(), Error> {
     starter.create()?;
     print(&format!("Wrote {}.\n", printable(&starter.path.display().to_string())))
@@ -159,6 +189,7 @@ fn create(starter: &Starter) -> Result<(), Error> {
 fn check(paths: &[PathBuf]) -> Result<(), Error> {
     let rules = Rules::load(paths, BuiltIns::All)?;
     tell_warnings(rules.warnings());
+    tell_warnings(&rules.supply_warnings());
     let count = rules.count_of_users_rules();
     print(&format!("No errors in {count} {}.\n", if count == 1 { "rule" } else { "rules" }))
 }

@@ -5,7 +5,7 @@ use super::diagnosis::{Shown, Subject};
 use super::eval::{Evaluator, TooCostly, Variables};
 use super::outcome::Outcome;
 use crate::lang::{Case, Expr, Op, Over, Program, Property, Signature, Type, Verdict};
-use crate::model::{EntityId, EntityKey, MetricId};
+use crate::model::{EntityId, EntityKey, KindId, MetricId};
 
 /// Only this many members of a set are listed.
 const MAX_MEMBERS: usize = 4;
@@ -26,9 +26,10 @@ pub struct Explanation {
     pub steps: Vec<Step>,
 }
 
-/// A lone expression's value in one run.
+/// A lone expression's value in one run, or on one entity of it.
 #[derive(Debug)]
 pub struct Answer {
+    pub subject: Subject,
     pub value: Shown,
     pub missing: Vec<String>,
     pub steps: Vec<Step>,
@@ -54,19 +55,28 @@ pub enum Depth {
     Everything,
 }
 
-/// The value of an expression from the command line, in each run.
+/// The value of an expression from the command line: in each run, or on each entity of a kind.
 pub fn answers<'p>(
     program: &'p Program,
     query: &'p Expr,
+    each: Option<KindId>,
     data: &'p Data,
-    depth: Depth,
 ) -> Result<Vec<Answer>, TooCostly> {
-    data.gather_from_runs(program, |evaluator, _| {
-        let variables = Variables::of_entity(Some(evaluator.run.experiment()));
-        let mut walk = Walk { evaluator, reach: depth, steps: Vec::new() };
-        walk.add(query, &variables, 0, String::new());
-        let missing = evaluator.missing(&evaluator.value(query, &variables).trace.sources());
-        vec![Answer { value: evaluator.shown(query, &variables), missing, steps: walk.steps }]
+    data.gather_from_runs(program, |evaluator, run_index| {
+        let run = evaluator.run;
+        let entities = each.map_or(vec![run.experiment()], |kind| run.of_kind(kind).to_vec());
+        let answer = |entity| {
+            let variables = Variables::of_entity(Some(entity));
+            let mut walk = Walk { evaluator, reach: Depth::Rule, steps: Vec::new() };
+            walk.add(query, &variables, 0, String::new());
+            Answer {
+                steps: walk.steps,
+                subject: Subject::new(run_index, run, entity),
+                value: evaluator.shown(query, &variables),
+                missing: evaluator.missing(&evaluator.value(query, &variables).trace.sources()),
+            }
+        };
+        entities.into_iter().map(answer).collect()
     })
 }
 
@@ -222,7 +232,7 @@ impl<'p> Walk<'_, 'p> {
                     self.add_part(argument, variables, depth);
                 }
             }
-            Op::Only(set) => self.add_part(set, variables, depth),
+            Op::Only(inner) | Op::Matches(_, inner) => self.add_part(inner, variables, depth),
             Op::Over(over) | Op::Subset(over) => self.add_members(over, variables, depth),
             _ => {}
         }

@@ -39,7 +39,9 @@ pub use diagnosis::{
     Change, Diagnosis, Evidence, Finding, LimitReading, NotChecked, Passed, Prose, Shown, Site,
     Sizing, Subject,
 };
-pub use eval::{Evaluator, MAX_STEPS, MISSING_BASELINE, Overrides, TooCostly, policy};
+pub use eval::{
+    Evaluator, MAX_STEPS, MISSING_BASELINE, MISSING_SAMPLES, Overrides, TooCostly, policy,
+};
 pub use experiments::Suggestion;
 pub use explain::{Answer, Depth, Explanation, Step, answers, explanations};
 pub use margin::margins;

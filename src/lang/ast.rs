@@ -24,6 +24,8 @@ impl Name {
 /// What stands at the top level of a file.
 #[derive(Debug)]
 pub enum Item {
+    /// The path of another rule file.
+    Import(Name),
     Constant(Definition),
     Function(Function),
     Entity(Entity),
@@ -44,8 +46,27 @@ pub enum Item {
     /// Only YAML can write one.
     Rating(Arc<Rating>),
     Reader(Arc<DeclaredReader>),
-    /// An expression from the command line.
-    Query(Expr),
+    /// An expression from the command line, about the run or about each entity of a kind.
+    Query {
+        each: Option<Name>,
+        value: Expr,
+    },
+}
+
+impl Item {
+    /// The name that it declares, if it is an item that does.
+    pub fn name(&self) -> Option<&Name> {
+        match self {
+            Self::Constant(Definition { name, .. })
+            | Self::Function(Function { name, .. })
+            | Self::Entity(Entity { name, .. })
+            | Self::Property(Declaration { name, .. })
+            | Self::Limit(Declaration { name, .. })
+            | Self::Technique(Declaration { name, .. })
+            | Self::Experiment(Declaration { name, .. }) => Some(name),
+            _ => None,
+        }
+    }
 }
 
 /// A constant or a `let`.
@@ -273,12 +294,14 @@ impl Expr {
 #[derive(Clone, Debug)]
 pub enum ExprKind {
     Quantity(Quantity),
-    Text(String),
+    Text(Literal),
     Name(String),
     Field(Box<Expr>, Name),
     Negate(Box<Expr>),
     Not(Box<Expr>),
     Binary(Operator, Box<Expr>, Box<Expr>),
+    /// `value in [first, second]`.
+    OneOf(Box<Expr>, Vec<Expr>),
     Choice(Box<Choice>),
     Call(Name, Vec<Expr>),
     /// `sum(body where variable in set and filter)`, `count(...)` and the quantifiers.
@@ -287,6 +310,21 @@ pub enum ExprKind {
     Subset(Box<Over>),
     /// `(condition) -> value`.
     Guarded(Name, Box<Expr>),
+}
+
+/// A text in quotes.
+#[derive(Clone, Debug)]
+pub struct Literal {
+    pub text: String,
+    /// The same as a regular expression, in which a backslash before a letter or a sign stays.
+    pub pattern: String,
+}
+
+impl Literal {
+    /// A text that has no escapes.
+    pub fn plain(text: &str) -> Self {
+        Self { text: text.into(), pattern: text.into() }
+    }
 }
 
 /// `if test then if_true else if_false`.
@@ -305,6 +343,8 @@ pub struct Over {
     pub set: Expr,
     pub filter: Option<Expr>,
     pub body: Option<Expr>,
+    /// What follows the selection, as a percentile's rank does.
+    pub arguments: Vec<Expr>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

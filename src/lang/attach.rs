@@ -1,21 +1,15 @@
 //! Puts templates that are kept in files of their own into the rules that use them.
 
-use super::ast::{Body, Clause, Expr, ExprKind, Item, Name};
+use super::ast::{Body, Clause, Expr, ExprKind, Item, Literal, Name};
+use super::load::Loaded;
+use super::references::{Purpose, ReadNamed, Reference, References};
 use super::source::{Diagnostic, Place, SourceFile, Syntax};
-use crate::model::Origin;
 
-/// Reads the template that a rule file names, or says why not.
-pub type ReadTemplate<'r> = &'r dyn Fn(&SourceFile, &str) -> Result<SourceFile, String>;
-
-/// Replaces advice for which `files` has a template, and each `file("path")` with that file's text.
+/// Replaces advice for which there is a template, and each `file("path")` with that file's text.
 ///
-/// The templates that it reads are added to `files`, so that errors can point into them.
-pub fn attach(
-    items: &mut [(Origin, Item)],
-    files: &mut Vec<SourceFile>,
-    read: ReadTemplate<'_>,
-) -> Vec<Diagnostic> {
-    let mut errors = Vec::new();
+/// The templates that it reads are added to the files, so that errors can point into them.
+pub fn attach(loaded: &mut Loaded, read: ReadNamed<'_>) {
+    let Loaded { items, files, references, errors, .. } = loaded;
     for (_, item) in items {
         let (Item::Property(rule)
         | Item::Limit(rule)
@@ -30,13 +24,12 @@ pub fn attach(
         }
         for clause in clause_lists(&mut rule.body).flatten() {
             for argument in &mut clause.arguments {
-                if let Err(error) = read_if_file(&mut argument.value, files, read) {
+                if let Err(error) = read_if_file(&mut argument.value, files, references, read) {
                     errors.push(*error);
                 }
             }
         }
     }
-    errors
 }
 
 /// A rule's own clauses, and those of each of its kinds of evidence.
@@ -55,18 +48,22 @@ fn replace_advice(body: &mut Body, advice: Expr) {
 fn read_if_file(
     value: &mut Expr,
     files: &mut Vec<SourceFile>,
-    read: ReadTemplate<'_>,
+    references: &mut References,
+    read: ReadNamed<'_>,
 ) -> Result<(), Box<Diagnostic>> {
     let Some(path) = path_in_file_call(value) else { return Ok(()) };
-    match read(&files[value.place.file], path) {
+    let from = value.place.file;
+    let purpose = Purpose::Template;
+    match read(&files[from], path, purpose) {
         Ok(template) => {
+            references.0.push(Reference { from, to: files.len(), written: path.into(), purpose });
             files.push(template);
             *value = whole_text(files, files.len() - 1);
             Ok(())
         }
         Err(message) => {
             // With text in its place, the checker reports no second error here.
-            value.kind = ExprKind::Text(String::new());
+            value.kind = ExprKind::Text(Literal::plain(""));
             Err(Diagnostic::new(value.place, message).into())
         }
     }
@@ -75,12 +72,12 @@ fn read_if_file(
 fn path_in_file_call(value: &Expr) -> Option<&str> {
     let ExprKind::Call(function, arguments) = &value.kind else { return None };
     match arguments.as_slice() {
-        [Expr { kind: ExprKind::Text(path), .. }] if function.text == "file" => Some(path),
+        [Expr { kind: ExprKind::Text(path), .. }] if function.text == "file" => Some(&path.text),
         _ => None,
     }
 }
 
 fn whole_text(files: &[SourceFile], index: usize) -> Expr {
     let text = &files[index].text;
-    Expr { kind: ExprKind::Text(text.trim().into()), place: Place::of_whole(index, text) }
+    Expr { kind: ExprKind::Text(Literal::plain(text.trim())), place: Place::of_whole(index, text) }
 }

@@ -1,46 +1,52 @@
 //! Turns rule files into one checked [`Program`], and reads the YAML tables in `rules/`.
 //!
-//! `parse` makes a syntax tree (`ast`) of either spelling, ASL or YAML. `attach` puts in the
-//! templates that have files of their own. `check` resolves the names and checks the units.
+//! `parse` makes a syntax tree (`ast`) of either spelling, ASL or YAML. `load` follows the
+//! imports, and puts in the templates that have files of their own. `check` resolves the names and checks the units.
 //! Nothing here reads a file or sees a measurement: the caller passes text.
 
 mod ast;
 mod attach;
 mod builtin;
 mod check;
-mod clause_keys;
+pub mod clause_keys;
 pub mod counters;
 mod cpu_range;
 mod experiment;
 pub mod figures;
+mod load;
+pub mod outline;
+mod packs;
 mod parse;
 mod program;
 mod rating;
 pub mod reader;
+mod references;
 mod runtime;
 mod snake_case;
 mod source;
+mod supply;
 mod technique;
 mod walk;
 
 pub use ast::{Given, Name, Operator, Verdict};
-pub use attach::ReadTemplate;
 pub use builtin::{Tests, parsed_table};
+pub use check::native_function_names;
 pub use check::template::{MAX_FIELD_WIDTH, widest_field};
 pub use experiment::{Experiment, Fix};
-pub use parse::yaml::{Content, Yaml, unknown_key};
+pub use parse::yaml::{Content, SECTIONS, Yaml, unknown_key};
+pub use parse::{Rule, Token, tokens};
 pub use program::{
     Aspect, Builtin, Case, Expr, Level, Limit, Op, Over, Program, Property, Reduction, Setting,
     Signature, Target, Template, Test, TimeReduction, Type,
 };
 pub use rating::{Drive, Rating};
+pub use references::{Purpose, ReadNamed};
 pub use runtime::{Globs, Pattern, Runtime, RuntimeTest};
-pub use source::{Diagnostic, SourceFile, Syntax};
+pub use source::{Diagnostic, Place, SourceFile, Syntax, is_part_of_word};
 pub use technique::{Action, Technique};
 
 use crate::model::Origin;
-use ast::Item;
-use source::Place;
+use load::Loaded;
 
 /// Which of the built-in rules a program starts from. The vocabulary is always there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,24 +68,17 @@ pub fn compile(
     user_files: Vec<SourceFile>,
     built_ins: BuiltIns,
     tests: Tests,
-    read_template: ReadTemplate<'_>,
+    read: ReadNamed<'_>,
 ) -> Result<Program, Vec<String>> {
-    let ParsedFiles { mut files, mut items, mut errors, lost } = parse_files(user_files, tests);
-    errors.extend(attach::attach(&mut items, &mut files, read_template));
-
-    let checked = check::check(&items, &files, built_ins);
-    for error in checked.errors.into_iter().take(MAX_ERRORS_EXAMINED) {
-        if !error.may_follow_from(&lost, &files) {
-            errors.push(error);
-        }
-    }
-
-    let mut warnings = checked.warnings;
+    let loaded = Loaded::new(user_files, tests, read);
+    let check::Outcome { program, errors, mut warnings } = check_loaded(&loaded, built_ins, None);
+    let files = loaded.files;
     if tests == Tests::LeftOut {
         // A built-in `let` that only a test reads would seem unused.
         warnings.retain(|warning| files[warning.place.file].origin == Origin::User);
     }
-    let is_of_query = |warning: &Diagnostic| files[warning.place.file].syntax == Syntax::Query;
+    let is_of_query =
+        |warning: &Diagnostic| matches!(files[warning.place.file].syntax, Syntax::Query { .. });
     let (query_warnings, warnings): (Vec<_>, Vec<_>) = warnings.into_iter().partition(is_of_query);
 
     if !errors.is_empty() {
@@ -89,41 +88,22 @@ pub fn compile(
         warnings: render_warnings(&warnings, &files),
         query_warnings: render_warnings(&query_warnings, &files),
         files,
-        ..checked.program
+        ..program
     })
 }
 
-#[derive(Default)]
-struct ParsedFiles {
-    files: Vec<SourceFile>,
-    items: Vec<(Origin, Item)>,
-    errors: Vec<Diagnostic>,
-    /// The places of the items that have syntax errors.
-    lost: Vec<Place>,
+/// The outcome's errors are those of parsing too, without those that only follow from them.
+fn check_loaded(loaded: &Loaded, built_ins: BuiltIns, only_file: Option<usize>) -> check::Outcome {
+    let checked = check::check(loaded, built_ins, only_file);
+    let examined = checked.errors.into_iter().take(MAX_ERRORS_EXAMINED);
+    let own = examined.filter(|error| !error.may_follow_from(&loaded.lost, &loaded.files));
+    check::Outcome { errors: loaded.errors.iter().cloned().chain(own).collect(), ..checked }
 }
 
-impl ParsedFiles {
-    fn add(&mut self, file: SourceFile, outcome: parse::Outcome) {
-        self.items.extend(outcome.items.into_iter().map(|item| (file.origin, item)));
-        self.errors.extend(outcome.errors);
-        self.lost.extend(outcome.lost);
-        self.files.push(file);
-    }
-}
-
-/// The built-in files, and then the user's.
-fn parse_files(user_files: Vec<SourceFile>, tests: Tests) -> ParsedFiles {
-    let mut parsed = ParsedFiles::default();
-    for built_in in builtin::rule_files() {
-        let file = built_in.source();
-        let outcome = parse::built_in(parsed.files.len(), &file, built_in.saved_tokens, tests);
-        parsed.add(file, outcome);
-    }
-    for file in user_files {
-        let outcome = parse::parse(parsed.files.len(), &file);
-        parsed.add(file, outcome);
-    }
-    parsed
+/// The errors of syntax in one file, rendered.
+pub fn syntax_errors(file: &SourceFile) -> Vec<String> {
+    let errors = parse::parse(0, file).errors;
+    render_failure(errors, &[], std::slice::from_ref(file))
 }
 
 fn render_warnings(warnings: &[Diagnostic], files: &[SourceFile]) -> Vec<String> {

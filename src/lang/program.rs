@@ -3,10 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use regex::Regex;
+
 use super::ast::{Given, Operator, TestFiles, Verdict};
 use super::experiment::Experiment;
 use super::rating::{Drive, Rating, built_in_ratings};
 use super::reader::DeclaredReader;
+use super::references::References;
 use super::runtime::{Runtime, built_in_runtimes};
 use super::source::{Place, SourceFile};
 use super::technique::Technique;
@@ -16,6 +19,8 @@ use crate::model::{Activity, KindId, MetricId, Origin, RelationId, Unit, ValueTy
 pub struct Program {
     /// The built-in files and then the user's. A place refers to one by its index.
     pub files: Vec<SourceFile>,
+    /// Which of those files name which.
+    pub references: References,
     pub vocabulary: Vocabulary,
     pub constants: Vec<Constant>,
     /// One body for each function and each list of argument types that it is called with.
@@ -35,7 +40,7 @@ pub struct Program {
     pub user_readers: Vec<Arc<DeclaredReader>>,
     /// Tests that stand outside any property.
     pub tests: Vec<Test>,
-    /// Expressions from the command line. The run is variable 0.
+    /// Expressions from the command line. Variable 0 is the run, or the entity in turn.
     pub queries: Vec<Expr>,
     /// Warnings about the rule files, ready to print.
     pub warnings: Vec<String>,
@@ -136,6 +141,8 @@ pub enum Op {
     Follow(Box<Expr>, RelationId),
     Binary(Operator, Box<Expr>, Box<Expr>),
     Builtin(Builtin, Vec<Expr>),
+    /// Whether the pattern is found in a text.
+    Matches(Box<Regex>, Box<Expr>),
     /// An index into [`Program::functions`], and the arguments.
     Call(usize, Vec<Expr>),
     Over(Box<Over>),
@@ -167,6 +174,8 @@ pub struct Over {
     pub set: Expr,
     pub filter: Option<Expr>,
     pub body: Expr,
+    /// A percentile's rank. It does not see the member.
+    pub rank: Option<Expr>,
 }
 
 /// An operation on values. docs/language.md describes each.
@@ -184,7 +193,13 @@ pub enum Builtin {
     Ceil,
     Floor,
     Sqrt,
+    Log,
+    Power,
     Lookup,
+    /// `in`, with the value and then the choices as arguments.
+    OneOf,
+    /// A value as it was some time earlier.
+    Offset,
 }
 
 /// How the values of several entities or runs become one.
@@ -195,6 +210,9 @@ pub enum Reduction {
     Max,
     Average,
     Median,
+    Percentile,
+    /// The standard deviation of the members themselves, not of a sample of them.
+    Deviation,
     Count,
     Exists,
     ForAll,
@@ -214,7 +232,13 @@ pub enum TimeReduction {
     Min,
     Max,
     Average,
+    Median,
     Percentile,
+    Deviation,
+    /// The slope of the straight line that fits the samples best.
+    Trend,
+    /// The longest unbroken time for which a condition holds.
+    Longest,
     /// The share of the time for which a condition holds.
     Share,
     Count,

@@ -135,6 +135,15 @@ impl DeclaredReader {
 }
 
 impl Step {
+    /// Whether it gives this name a value. Unlike [`Self::names`], it compiles no pattern.
+    pub fn gives(&self, name: &str) -> bool {
+        let is_selected = match &self.selector {
+            Selector::Line(pattern) => pattern.source.text.contains(&format!("<{name}>")),
+            Selector::Json { values, .. } => values.iter().any(|(given, _)| given.text == name),
+        };
+        is_selected || self.set.iter().chain(&self.computed).any(|(given, _)| given.text == name)
+    }
+
     /// Every name that it gives a value, each with the place where it is written.
     pub fn names(&self) -> Vec<Name> {
         let mut names: Vec<Name> = match &self.selector {

@@ -19,8 +19,10 @@ pub struct SourceFile {
 pub enum Syntax {
     Asl,
     Yaml,
-    /// One expression from the command line.
-    Query,
+    /// One expression from the command line, which may be about each entity of a kind.
+    Query {
+        each: Option<String>,
+    },
     /// A template that a rule names with `file("path")`.
     Template,
     /// A template that replaces this rule's advice.
@@ -140,6 +142,19 @@ impl Diagnostic {
             message = message.replace(ending, "the end");
         }
         Self { place, message, others: Vec::new(), ..self }
+    }
+
+    /// The message and its help as plain text, for an editor to show at the place.
+    pub fn sentence(&self) -> String {
+        match &self.help {
+            Some(help) => format!("{}\nhelp: {help}", self.message),
+            None => self.message.clone(),
+        }
+    }
+
+    /// Its own place, and then the others that it points at.
+    pub fn places(&self) -> impl Iterator<Item = Place> {
+        std::iter::once(self.place).chain(self.others.iter().map(|&(place, _)| place))
     }
 
     pub fn render(&self, files: &[SourceFile]) -> String {

@@ -51,6 +51,7 @@ impl Program {
             Op::Id(inner)
             | Op::Follow(inner, _)
             | Op::Only(inner)
+            | Op::Matches(_, inner)
             | Op::Result(.., inner)
             | Op::Baseline(_, inner) => pending.push(inner),
             Op::Binary(_, left, right) => {
@@ -65,7 +66,7 @@ impl Program {
             Op::Over(over) | Op::Subset(over) => {
                 pending.push(&over.set);
                 pending.push(&over.body);
-                pending.extend(&over.filter);
+                pending.extend(over.filter.iter().chain(&over.rank));
             }
         }
     }

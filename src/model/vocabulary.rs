@@ -133,6 +133,12 @@ impl Vocabulary {
         self.kinds.iter().position(|kind| kind.id == id).map(KindId)
     }
 
+    /// By either of those, in any case, as a user may type it on the command line.
+    pub fn kind_typed_as(&self, typed: &str) -> Option<KindId> {
+        let is_named = |kind: &Kind| kind.name.eq_ignore_ascii_case(typed) || kind.id == typed;
+        self.kinds.iter().position(is_named).map(KindId)
+    }
+
     /// The metrics of that name, the user's before the built-in one.
     pub fn metrics_named(&self, kind: KindId, name: &str) -> impl Iterator<Item = MetricId> {
         let latest_first = self.kind(kind).metrics.iter().rev().copied();

@@ -77,10 +77,8 @@ pub fn vocabulary(rules: &Rules, wanted: Option<&str>) -> Result<Value, Error> {
     let vocabulary = &rules.program.vocabulary;
     let mut kinds: Vec<&Kind> = vocabulary.kinds.iter().collect();
     if let Some(name) = wanted {
-        kinds.retain(|kind| kind.name.eq_ignore_ascii_case(name) || kind.id == name);
-        if kinds.is_empty() {
-            return Err(unknown_kind(vocabulary, name));
-        }
+        let kind = vocabulary.kind_typed_as(name).ok_or_else(|| unknown_kind(vocabulary, name))?;
+        kinds = vec![vocabulary.kind(kind)];
     }
     let kinds: Vec<Value> = kinds.iter().map(|kind| describe_kind(vocabulary, kind)).collect();
     Ok(json!({ "schema": 1, "kinds": kinds }))

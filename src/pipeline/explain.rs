@@ -71,9 +71,24 @@ fn differences_in(
     notes
 }
 
-/// The value in each run of the one query that `rules` holds.
-pub fn evaluate(rules: &Rules, inputs: &Inputs) -> Result<Vec<Answer>, Error> {
+pub struct Answers {
+    pub answers: Vec<Answer>,
+    /// How many runs the inputs hold.
+    pub runs: usize,
+}
+
+/// The value of the one query that `rules` holds: in each run, or on each entity of a kind.
+pub fn evaluate(rules: &Rules, inputs: &Inputs, each: Option<&str>) -> Result<Answers, Error> {
+    let program = &rules.program;
     let data = prepare(rules, inputs)?;
-    let Some(query) = rules.program.queries.first() else { return Ok(Vec::new()) };
-    Ok(engine::answers(&rules.program, query, &data, Depth::Rule)?)
+    let kind = each.and_then(|name| program.vocabulary.kind_typed_as(name));
+    let mut answers = Vec::new();
+    for query in &program.queries {
+        answers.extend(engine::answers(program, query, kind, &data)?);
+    }
+    if let Some(name) = each.filter(|_| answers.is_empty()) {
+        let message = format!("the inputs hold no {name}");
+        return Err(Error::usage(message, "`xio metrics` lists the entities"));
+    }
+    Ok(Answers { answers, runs: data.runs.len() })
 }

@@ -4,6 +4,7 @@
 pub(crate) mod catalogue;
 pub(crate) mod config;
 mod error;
+pub(crate) mod example;
 pub(crate) mod explain;
 mod fleet;
 mod gate;
@@ -16,7 +17,7 @@ pub(crate) mod prometheus;
 mod ratings;
 pub(crate) mod redaction;
 mod render;
-mod rule_files;
+pub(crate) mod rule_files;
 pub(crate) mod rule_tests;
 mod rules;
 mod rules_builder;

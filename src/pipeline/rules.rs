@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::rules_builder::query_source;
-use super::{BuiltIns, Error, RulesBuilder, rule_files};
+use super::{BuiltIns, Error, RulesBuilder};
 use crate::input::Formats;
 use crate::lang::{self, Program, SourceFile, Syntax, Tests};
 use crate::model::{Note, Origin, nearest};
@@ -75,6 +75,12 @@ impl Rules {
         &self.program.warnings
     }
 
+    /// A warning for each of the user's rules that only a metrics CSV could supply with data.
+    pub(crate) fn supply_warnings(&self) -> Vec<String> {
+        let warnings = self.program.unsupplied_rules();
+        warnings.iter().map(|warning| warning.render_warning(&self.program.files)).collect()
+    }
+
     /// The built-in formats, with those that the user's files declare.
     pub(crate) fn formats(&self) -> Formats {
         Formats::with(self.program.user_readers.clone())
@@ -88,16 +94,21 @@ impl Rules {
     pub(super) fn with_queries(&self, queries: &[String]) -> Result<Self, Error> {
         let files = &self.program.files;
         let is_users_rule_text = |file: &&SourceFile| {
-            file.origin == Origin::User && !matches!(file.syntax, Syntax::Query | Syntax::Template)
+            file.origin == Origin::User
+                && !matches!(file.syntax, Syntax::Query { .. } | Syntax::Template)
         };
         let mut sources: Vec<_> = files.iter().filter(is_users_rule_text).cloned().collect();
-        sources.extend(queries.iter().map(|text| query_source(text)));
-        let loaded_template = |rule_file: &SourceFile, name: &str| {
-            let path = rule_files::folder_of(rule_file).join(name).display().to_string();
-            let template = files.iter().find(|file| file.name == path);
-            template.cloned().ok_or_else(|| format!("`{name}` was not loaded"))
+        sources.extend(queries.iter().map(|text| query_source(text, None)));
+        let already_loaded = |rule_file: &SourceFile, name: &str, _| {
+            let mut references = self.program.references.0.iter();
+            let found = references.find(|reference| {
+                files[reference.from].name == rule_file.name && reference.written == name
+            });
+            found
+                .map(|found| files[found.to].clone())
+                .ok_or_else(|| format!("`{name}` was not loaded"))
         };
-        let program = lang::compile(sources, self.built_ins, Tests::LeftOut, &loaded_template)
+        let program = lang::compile(sources, self.built_ins, Tests::LeftOut, &already_loaded)
             .map_err(|diagnostics| Error::Rules { diagnostics })?;
         Ok(Self { program, pages: Pages::default(), built_ins: self.built_ins })
     }

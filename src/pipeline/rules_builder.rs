@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::rule_files::NamedFiles;
 use super::{BuiltIns, Error, Rules, rule_files};
 use crate::input::{folder::files_under, plain_text};
 use crate::lang::{self, SourceFile, Syntax, Tests};
@@ -70,7 +71,7 @@ impl RulesBuilder {
 
     /// Adds rules that are written in ASL. Errors call the text `name`.
     ///
-    /// Rules in a string have no folder, so they cannot take a template from a file.
+    /// Rules in a string have no folder, so they cannot import, or take a template from a file.
     pub fn asl(mut self, name: &str, text: &str) -> Self {
         self.strings.push(user_source(name, plain_text(text.into()), Syntax::Asl));
         self
@@ -84,7 +85,13 @@ impl RulesBuilder {
 
     /// Adds expressions, which become the program's queries in this order.
     pub(crate) fn queries(mut self, expressions: &[String]) -> Self {
-        self.queries.extend(expressions.iter().map(|text| query_source(text)));
+        self.queries.extend(expressions.iter().map(|text| query_source(text, None)));
+        self
+    }
+
+    /// Adds one expression, which may be about each entity of a kind.
+    pub(crate) fn query(mut self, expression: &str, each: Option<&str>) -> Self {
+        self.queries.push(query_source(expression, each));
         self
     }
 
@@ -108,13 +115,16 @@ impl RulesBuilder {
             read_templates(folder, &mut pages, &mut sources)?;
         }
         pages.check()?;
-        let read_template = |rule_file: &SourceFile, name: &str| {
+        let named_files = NamedFiles::beside(&sources);
+        let read = |rule_file: &SourceFile, name: &str, purpose| {
             if self.strings.iter().any(|string| string.name == rule_file.name) {
-                return Err("rules in a string cannot take a template from a file".into());
+                return Err(
+                    "rules in a string cannot take a template from a file, nor import one".into()
+                );
             }
-            rule_files::template(rule_file, name)
+            named_files.read(rule_file, name, purpose)
         };
-        let program = lang::compile(sources, self.built_ins, self.tests, &read_template)
+        let program = lang::compile(sources, self.built_ins, self.tests, &read)
             .map_err(|diagnostics| Error::Rules { diagnostics })?;
         let rules = Rules { program, pages, built_ins: self.built_ins };
         if self.built_ins == BuiltIns::All {
@@ -128,8 +138,8 @@ fn user_source(name: &str, text: String, syntax: Syntax) -> SourceFile {
     SourceFile { name: name.into(), text: text.into(), origin: Origin::User, syntax }
 }
 
-pub(super) fn query_source(expression: &str) -> SourceFile {
-    user_source("expression", expression.into(), Syntax::Query)
+pub(super) fn query_source(expression: &str, each: Option<&str>) -> SourceFile {
+    user_source("expression", expression.into(), Syntax::Query { each: each.map(str::to_owned) })
 }
 
 /// A file with a layout's name goes into `pages`. Any other is the advice of the rule of its name.

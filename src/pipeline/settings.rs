@@ -4,8 +4,8 @@ use super::{Error, Inputs, Rules};
 use crate::assemble::{self, Setting};
 use crate::engine::Overrides;
 use crate::import;
-use crate::lang::Program;
-use crate::model::nearest;
+use crate::lang::{Op, Program};
+use crate::model::{Origin, nearest};
 
 pub fn parse(text: &str) -> Result<Setting, Error> {
     let (target, value) = text.split_once('=').unwrap_or_default();
@@ -34,7 +34,7 @@ impl Settings {
     pub fn sort(program: &Program, settings: &[Setting]) -> Result<Self, Error> {
         let mut sorted = Self::default();
         for setting in settings {
-            let Some(index) = constant_named_by(program, setting) else {
+            let Some(index) = constant_named_by(program, setting)? else {
                 refuse_misspelt_constant(program, setting)?;
                 sorted.facts.push(setting.clone());
                 continue;
@@ -59,14 +59,35 @@ impl Rules {
 }
 
 /// The constant's index. A user's constant goes before a built-in one of the same name.
-fn constant_named_by(program: &Program, setting: &Setting) -> Option<usize> {
+fn constant_named_by(program: &Program, setting: &Setting) -> Result<Option<usize>, Error> {
     let is_member = program.vocabulary.metrics.iter().any(|metric| metric.name == setting.name);
     if setting.entity.is_some() && is_member {
-        return None;
+        return Ok(None);
     }
     let constants = &program.constants;
-    let named = (0..constants.len()).filter(|&index| constants[index].name == setting.name);
-    named.max_by_key(|&index| constants[index].origin)
+    let named: Vec<usize> =
+        (0..constants.len()).filter(|&index| constants[index].name == setting.name).collect();
+    let is_users = |index: &&usize| constants[**index].origin == Origin::User;
+    if named.iter().filter(is_users).count() <= 1 {
+        return Ok(named.into_iter().max_by_key(|&index| constants[index].origin));
+    }
+    let mut properties = program.properties.iter();
+    let Some(rule) = properties.find(|property| Some(&property.id) == setting.entity.as_ref())
+    else {
+        let help = format!("name the rule that it is for: --set RULE.{}=...", setting.name);
+        return Err(refusal(setting, "several files declare this constant", &help));
+    };
+    let is_read = |index: &usize| {
+        let mut used = program.reachable(rule.expressions()).into_iter();
+        used.any(|expr| matches!(expr.op, Op::Constant(read) if read == *index))
+    };
+    match named.into_iter().filter(is_read).collect::<Vec<_>>()[..] {
+        [only] => Ok(Some(only)),
+        _ => {
+            let message = format!("{} does not read exactly one constant of this name", rule.id);
+            Err(refusal(setting, &message, "change it in its rule file"))
+        }
+    }
 }
 
 /// A constant may be written after the rule that it is wanted for, as in `device_bound.AT_RATING`.

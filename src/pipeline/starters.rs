@@ -6,9 +6,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::example::Example;
 use super::rule_files::is_yaml;
 use super::{Error, Rules};
-use crate::report::pages::{REPLACEABLE, STARTER_ASL, STARTER_YAML};
+use crate::report::pages::{
+    REPLACEABLE, RULE_FROM_RUN_ASL, RULE_FROM_RUN_YAML, STARTER_ASL, STARTER_YAML,
+};
 
 pub struct Starter {
     pub path: PathBuf,
@@ -16,7 +19,8 @@ pub struct Starter {
 }
 
 /// A rule whose tests pass. `given` is its id, or a path that ends in `.yaml` or `.asl`.
-pub fn rule(given: &Path) -> Result<Starter, Error> {
+/// With an example, it is a rule about that.
+pub fn rule(given: &Path, example: Option<Example>) -> Result<Starter, Error> {
     let path =
         if given.extension().is_none() { given.with_extension("yaml") } else { given.into() };
     let id = path.file_stem().unwrap_or_default().to_string_lossy().replace('-', "_");
@@ -33,8 +37,13 @@ pub fn rule(given: &Path) -> Result<Starter, Error> {
             format!("choose another name, or start from `xio rules show {id}`"),
         ));
     }
-    let page = if is_asl { STARTER_ASL } else { STARTER_YAML };
-    Ok(Starter { path, text: page.render(&json!({ "name": id }))? })
+    let page = match (is_asl, &example) {
+        (true, None) => STARTER_ASL,
+        (false, None) => STARTER_YAML,
+        (true, Some(_)) => RULE_FROM_RUN_ASL,
+        (false, Some(_)) => RULE_FROM_RUN_YAML,
+    };
+    Ok(Starter { path, text: page.render(&json!({ "name": id, "example": example }))? })
 }
 
 fn is_identifier(name: &str) -> bool {

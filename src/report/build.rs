@@ -199,6 +199,8 @@ impl Builder<'_> {
                 .into()
         } else if entry.missing.iter().any(|name| name == engine::MISSING_BASELINE) {
             "an earlier run that has the same figures, as --baseline FILE".into()
+        } else if entry.missing.iter().any(|name| name == engine::MISSING_SAMPLES) {
+            "samples over time, from a recording, a monitor or the benchmark's own log".into()
         } else {
             format!("{missing} in a metrics CSV, or with --set")
         })

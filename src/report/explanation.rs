@@ -7,7 +7,7 @@ use serde_json::json;
 use super::json::SCHEMA;
 use super::pages::EXPLANATION;
 use super::words::display;
-use super::{RenderError, Subject, Value, pretty};
+use super::{RenderError, Subject, Value, pretty, printable};
 use crate::engine::{self, Answer, Explanation, Shown};
 
 /// How one rule was evaluated on each of its subjects.
@@ -129,11 +129,37 @@ pub fn answers_text(answers: &[Answer]) -> String {
         if answers.len() > 1 {
             text += &format!("run {run}: ");
         }
-        text += &display(&answer.value);
-        if answer.value == Shown::Unknown && !answer.missing.is_empty() {
-            text += &format!(" (missing: {})", answer.missing.join(", "));
-        }
-        text.push('\n');
+        text += &format!("{}\n", answer_text(answer));
     }
     text
+}
+
+fn answer_text(answer: &Answer) -> String {
+    let value = display(&answer.value);
+    if answer.value == Shown::Unknown && !answer.missing.is_empty() {
+        return format!("{value} (missing: {})", answer.missing.join(", "));
+    }
+    value
+}
+
+/// `answers` has one entry for each entity, in `runs` runs.
+pub fn rows_json(expression: &str, answers: &[Answer], runs: usize) -> String {
+    let row = |answer: &Answer| {
+        let mut row = answer_json(answer);
+        row["subject"] = json!(Subject::new(&answer.subject, runs));
+        row
+    };
+    let rows: Vec<_> = answers.iter().map(row).collect();
+    pretty(&json!({ "schema": SCHEMA, "expression": expression, "rows": rows }))
+}
+
+pub fn rows_text(answers: &[Answer], runs: usize) -> String {
+    let label = |answer: &Answer| {
+        let id = printable(&answer.subject.entity.id());
+        if runs > 1 { format!("run {}: {id}", answer.subject.run + 1) } else { id }
+    };
+    let labels: Vec<String> = answers.iter().map(label).collect();
+    let width = labels.iter().map(|label| label.chars().count()).max().unwrap_or(0);
+    let row = |(label, answer)| format!("{label:width$}  {}\n", answer_text(answer));
+    labels.iter().zip(answers).map(row).collect()
 }

@@ -31,7 +31,7 @@ mod words;
 use minijinja::ErrorKind;
 
 pub use comparison::Comparison;
-pub use explanation::{Explained, answers_json, answers_text};
+pub use explanation::{Explained, answers_json, answers_text, rows_json, rows_text};
 pub use formats::{Colour, Detail, FORMATS, Format, Presentation};
 pub use gate::{GateCheck, GateStatus, GateVerdict};
 pub use io_table::IoFigures;

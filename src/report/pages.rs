@@ -51,6 +51,8 @@ pub const TOPOLOGY: Page = page!("topology.txt");
 pub const TOPOLOGY_GRAPH: Page = page!("topology.dot");
 pub const STARTER_ASL: Page = page!("starter.asl");
 pub const STARTER_YAML: Page = page!("starter.yaml");
+pub const RULE_FROM_RUN_YAML: Page = page!("rule_from_run.yaml");
+pub const RULE_FROM_RUN_ASL: Page = page!("rule_from_run.asl");
 
 /// The pages that `--templates` may replace.
 pub const REPLACEABLE: [Page; 3] = [DIAGNOSIS, MARKDOWN, JUNIT];

@@ -8,6 +8,7 @@ mod browser;
 mod cases;
 mod clusters;
 mod dating;
+mod editor;
 #[path = "../support/lab.rs"]
 mod lab;
 mod pages;

@@ -198,3 +198,70 @@ cpu:0,interrupt_time,9,s\ncpu:0,idle_time,0,s\ncpu:0,iowait_time,0,s\ncpu:1,inte
         .says("from CPU 0 to CPU 1")
         .says("It needs --system");
 }
+
+#[test]
+fn eval_gives_a_row_for_each_entity() {
+    let cookbook = crate::support::project().join("examples/cookbook");
+    let eval =
+        |arguments: &str| crate::support::xio(&cookbook, &format!("eval {arguments} disks.csv"));
+    for latency in ["latency", "d.latency", "disk.latency"] {
+        let ran = eval(&format!("--each Disk 'longest_time({latency} > 5 ms)'"));
+        assert_eq!(ran.exits(0).out, "sda  0 s\nsdb  0 s\nsdc  40 s\n");
+    }
+    let rows = eval("--each disk model --format json").json();
+    assert_eq!(rows.list("rows")[2]["subject"]["id"], "sdc");
+    assert_eq!(rows.list("rows")[2]["value"], "Globex X1");
+    eval("--each Dsk iops").exits(2).says("did you mean `Disk`");
+    eval("--each Nic rx_bytes").exits(2).says("the inputs hold no Nic");
+}
+
+#[test]
+fn explain_keeps_the_brackets() {
+    let rule = "property p (Process p) {
+      condition: (p.num_reads + 1) * (2 + p.num_reads) > (3); confidence: 1; severity: 1; }";
+    let folder = Folder::with(&[("p.asl", rule), ("app.csv", crate::TINY_READS)]);
+    let ran = folder.xio("explain p --rules p.asl app.csv");
+    ran.exits(0).says(" (p.num_reads + 1) * (2 + p.num_reads) ");
+}
+
+#[test]
+fn a_rule_from_a_run_has_its_values_and_passes_its_tests() {
+    for (input, value) in [
+        ("examples/device-bound/fio.txt", "\"randread\""),
+        ("examples/cookbook/disks.csv", "ACME NV960"),
+        ("examples/slow-program/before.xio.gz", "workload."),
+        ("examples/pcie-link/lspci.txt", "device."),
+        ("tests/readers/wrk.txt", "36516.9 IOPS"),
+        ("tests/readers/vmstat.txt", "host."),
+    ] {
+        let input = crate::support::project().join(input).display().to_string();
+        for name in ["mine.asl", "mine.yaml"] {
+            let folder = Folder::with(&[]);
+            folder.xio(&format!("rules new {name} --from '{input}'")).exits(0);
+            assert!(folder.read(name).contains(value), "{}", folder.read(name));
+            folder.xio(&format!("rules test {name}")).exits(0).says("2 passed");
+            let diagnosis =
+                format!("diagnose '{input}' --no-builtin-rules --rules {name} --format json");
+            assert_eq!(folder.xio(&diagnosis).json().first(), Some("mine"), "{input}");
+        }
+    }
+}
+
+#[test]
+fn check_warns_of_a_rule_that_nothing_could_supply() {
+    let vocabulary = "entity Disk { counter resets: count; derived resetting: bool = resets > 0; }";
+    let warns = |condition: &str, more: &str| {
+        let rule = format!(
+            "property p (Disk d) {{ condition: {condition}; confidence: 1; severity: 1; }}"
+        );
+        let folder = Folder::with(&[("p.asl", &format!("{vocabulary}\n{rule}\n{more}"))]);
+        let warning = "`p` needs `Disk.resets`, which no reader or recorder supplies";
+        folder.xio("rules check p.asl").exits(0).err.contains(warning)
+    };
+    assert!(warns("d.resets > 0", ""));
+    assert!(warns("d.iops > 0 and surely(d.resetting)", ""));
+    assert!(warns("d.resets > 0", r#"events misspelt { Disk.resets = "x"; }"#));
+    assert!(!warns("d.resets > 0", r#"events prometheus { Disk.resets = "x"; }"#));
+    assert!(!warns("d.resets > 0 or d.iops > 0", ""));
+    assert!(!warns("(d.resets ?? 0) < d.reads", ""));
+}

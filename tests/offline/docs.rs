@@ -41,19 +41,49 @@ fn output_in_the_docs_is_current() {
     }
 }
 
+/// The blocks of one page are one file, since a later block may use an earlier one's names.
 #[test]
-fn rules_in_the_language_reference_pass_their_tests() {
-    let text = fs::read_to_string(project().join("docs/language.md")).unwrap();
-    for ending in ["asl", "yaml"] {
-        let blocks =
-            text.split("```").filter_map(|piece| piece.strip_prefix(&format!("{ending}\n")));
-        let (name, rules) = (format!("all.{ending}"), blocks.collect::<String>());
-        let tests = rules.matches("expect").count();
-        Folder::with(&[(&name, &rules)])
-            .xio(&format!("rules test {name}"))
-            .exits(0)
-            .says(&format!("{tests} passed"));
+fn rules_in_the_manual_check_and_pass_their_tests() {
+    // These pages' YAML is a configuration, a table of counters and a Prometheus alert.
+    let other_yaml = ["docs/ci.md", "docs/counters.md", "cookbook/README.md"];
+    let mut files_checked = 0;
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        for ending in ["asl", "yaml"] {
+            let blocks =
+                text.split("```").filter_map(|piece| piece.strip_prefix(&format!("{ending}\n")));
+            let (name, rules) = (format!("all.{ending}"), blocks.collect::<String>());
+            let is_other = ending == "yaml" && other_yaml.iter().any(|other| page.ends_with(other));
+            if rules.is_empty() || is_other {
+                continue;
+            }
+            let ran = Folder::with(&[(&name, &rules)]).xio(&format!("rules test {name}")).exits(0);
+            if page.ends_with("language.md") {
+                ran.says(&format!("{} passed", rules.matches("expect").count()));
+            }
+            files_checked += 1;
+        }
     }
+    assert!(files_checked >= 8, "{files_checked}");
+}
+
+#[test]
+fn the_manuals_yaml_events_fill_their_metrics() {
+    let text = fs::read_to_string(project().join("docs/language.md")).unwrap();
+    let rules = text.split("```").find_map(|piece| piece.strip_prefix("yaml\n")).unwrap();
+    let scrape = |time: u32, hits: u32, misses: u32| {
+        format!(
+            "cache_lookups_total{{cache=\"pages\",result=\"hit\"}} {hits} {time}000
+cache_lookups_total{{cache=\"pages\",result=\"miss\"}} {misses} {time}000\n"
+        )
+    };
+    let scrapes =
+        format!("# TYPE cache_lookups_total counter\n{}{}", scrape(10, 5, 5), scrape(20, 35, 15));
+    let folder = Folder::with(&[("cache.yaml", rules), ("app.prom", &scrapes)]);
+    folder
+        .xio("eval --each Cache miss_share --rules cache.yaml app.prom")
+        .exits(0)
+        .says("pages  25%");
 }
 
 #[test]

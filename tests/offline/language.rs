@@ -112,3 +112,84 @@ fn a_failed_rule_test_exits_with_1() {
         .exits(1)
         .says("expected `holds`, found `passes`");
 }
+
+/// The expected values are worked out by hand from the samples, which last a second each.
+#[test]
+fn series_have_stretches_trends_and_a_past() {
+    let of_disk = |truth: &str| format!("forall d in Disk such that {truth}");
+    let truths = [
+        "longest_time(d.latency > 5 ms) == 3 s",
+        "longest_time(d.latency > 1 s) == 0",
+        r#"longest_time(d.id == "other" and d.latency > 5 ms) == 0"#,
+        "median_over_time(d.latency) == 6 ms",
+        "trend(d.iops) * 1 s == 10/s",
+        "near(stddev_over_time(d.iops), 20/s, 0.0001%)",
+        "min_over_time(d.iops - offset(d.iops, 2 s)) == 20/s",
+        "d.iops - offset(d.iops, 2 s) == 20/s",
+        "count_over_time(offset(d.iops, 2 s) > 0) == 5",
+        "max_over_time(offset(d.iops, -1 s) - d.iops) == 10/s",
+        "not known(offset(d.iops, 1 min))",
+        "rate(offset(d.reads, 6 s)) == 1/s",
+        "not known(longest_time(d.size > 0)) and not known(trend(d.size))",
+    ]
+    .map(of_disk);
+    check_truths(
+        "given Disk.latency = [6 ms, 6 ms, unknown, 6 ms, 7 ms, 8 ms, 1 ms], Disk.size = 1 TB;
+         given Disk.iops = [10/s, 20/s, 30/s, 40/s, 50/s, 60/s, 70/s];
+         given Disk.reads = [1, 2, 3, 4, 5, 6, 7];",
+        &truths.each_ref().map(String::as_str),
+    );
+}
+
+/// numpy gives 3.85 for `percentile([1, 2, 3, 4], 95)`, and the root of 1.25 for `std`.
+#[test]
+fn sets_have_percentiles_and_a_deviation() {
+    check_truths(
+        "given Disk[0].latency = 4 ms, Disk[1].latency = 1 ms, Disk[2].latency = 3 ms;
+         given Disk[3].latency = 2 ms, Disk[4].size = 1 TB;",
+        &[
+            "percentile_known(d.latency where d in Disk, 95%) == 3.85 ms",
+            "percentile(d.latency where d in Disk and known(d.latency), 0) == 1 ms",
+            "stddev_known(d.latency where d in Disk) == sqrt(1.25) * 1 ms",
+            "median_known(d.latency where d in Disk) == 2.5 ms",
+            "not known(stddev(d.latency where d in Disk))",
+        ],
+    );
+}
+
+#[test]
+fn values_have_lists_patterns_and_powers() {
+    check_truths(
+        "",
+        &[
+            "1 ms + 1 ms in [1 ms, 2000 us] and 5 not in [1, 2] and not 1 in [2]",
+            "not known(unknown in [1]) and 1 in [unknown, 1] and not known(2 in [unknown, 1])",
+            r#"matches("nvme12n1", "^nvme\d+n") and matches("nvme12n1", "e\\d")"#,
+            r#"not matches("nvmed", "\d") and not matches("a-b", "a\.b")"#,
+            "not known(matches(first(d in Disk).model, \"x\"))",
+            "floor(log(1000, 10)) == 3 and log(8, 2) == 3 and log(1) == 0",
+            "not known(log(0)) and not known(pow(-1, 0.5)) and not known(pow(unknown, 0))",
+            "pow(2, 10) == 1024 and pow(3 ms, 2) / 1 ms == 9 ms",
+        ],
+    );
+}
+
+#[test]
+fn lists_patterns_and_series_check_their_units() {
+    for (expression, message) in [
+        ("1 ms in [2 B]", "cannot compare a time with a size"),
+        ("log(1 ms)", "expected a plain number, found a time"),
+        ("pow(1 ms, 0.5)", "a power of a time has no unit"),
+        ("offset(1, 2 B)", "expected a time, found a size"),
+        ("longest_time(1 ms)", "expected a truth value"),
+        ("trend(1 B) > 1 B", "cannot compare a data rate with a size"),
+        (r#"matches(1, "a")"#, "expected text"),
+        (r#"matches("a", "(")"#, "bad regular expression"),
+        ("percentile(d.iops where d in Disk)", "takes one rank"),
+        ("percentile(d.iops where d in Disk, 95)", "between 0% and 100%"),
+        ("sum(d.iops where d in Disk, 1)", "nothing follows the set"),
+    ] {
+        let folder = Folder::with(&[("rule.asl", &format!("const X = {expression};"))]);
+        folder.xio("rules check rule.asl").exits(2).says(message);
+    }
+}

@@ -27,7 +27,8 @@ const MAY_IMPORT: &[(&str, &str)] = &[
         "lang linux store waits assemble classify import input engine analysis redact report",
     ),
     ("live", "lang linux store input record engine analysis report pipeline"),
-    ("cli", "report pipeline live"),
+    ("editor", "lang pipeline"),
+    ("cli", "report pipeline live editor"),
 ];
 
 /// The first word of each path from the crate's root, outside comments and unit tests.

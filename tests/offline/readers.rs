@@ -187,7 +187,9 @@ fn a_spreadsheets_numbers_keep_their_value() {
 #[test]
 fn an_unreadable_repetition_is_not_averaged_away() {
     let repetition = |unit: &str| {
-        format!(r#"{{"name": "BM_a", "run_type": "iteration", "real_time": 5, "time_unit": "{unit}"}}"#)
+        format!(
+            r#"{{"name": "BM_a", "run_type": "iteration", "real_time": 5, "time_unit": "{unit}"}}"#
+        )
     };
     let report = format!(r#"{{"benchmarks": [{}, {}]}}"#, repetition("ticks"), repetition("us"));
     Folder::with(&[("run.json", &report)]).xio("metrics run.json").exits(2).says("5");

@@ -1,6 +1,7 @@
 //! Benchmarks of the whole process, each beside its peer. Arguments pick them by name.
 //! docs/performance.md gives the method.
 
+mod editor;
 mod files;
 mod pmie;
 mod recorder;
@@ -15,7 +16,8 @@ use std::time::{Duration, Instant};
 use support::{Folder, Ran};
 
 fn main() {
-    let all: [(&str, fn()); 7] = [
+    let all: [(&str, fn()); 8] = [
+        ("editor", editor::edit),
         ("small", files::small_diagnosis),
         ("pmie", pmie::compare),
         ("gawk", files::perf_csv),

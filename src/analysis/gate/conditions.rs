@@ -1,7 +1,7 @@
 //! `--require` and `--expect`.
 
 use super::{Evidence, Status};
-use crate::engine::{self, Depth, Diagnosis, Shown, Subject, TooCostly};
+use crate::engine::{self, Diagnosis, Shown, Subject, TooCostly};
 use crate::lang::Expr;
 
 #[derive(Debug)]
@@ -71,7 +71,7 @@ impl Expectation {
 }
 
 pub fn expectation(query: &Expr, evidence: Evidence<'_>) -> Result<Expectation, TooCostly> {
-    let answers = engine::answers(evidence.program, query, evidence.data, Depth::Rule)?;
+    let answers = engine::answers(evidence.program, query, None, evidence.data)?;
     let first_with = |value: Shown| answers.iter().position(|answer| answer.value == value);
     let numbered = |run: usize| (answers.len() > 1).then_some(run);
     if let Some(run) = first_with(Shown::Bool(false)) {

@@ -8,6 +8,8 @@ use super::value::{Cover, Value};
 use crate::lang::{Operator, Over, Reduction};
 use crate::model::{EntityId, Span};
 
+const MEDIAN: f64 = 0.5;
+
 impl<'p> Evaluator<'p> {
     pub(super) fn over_entities(&self, over: &'p Over, context: &Context<'p>) -> Value {
         let members = self.eval_set(&over.set, context);
@@ -25,6 +27,7 @@ impl<'p> Evaluator<'p> {
             return Value::unknown(self.eval(&over.body, &context.with_member(None)).trace);
         }
 
+        let rank = over.rank.as_ref().map_or(Value::plain(MEDIAN), |rank| self.eval(rank, context));
         let mut aggregate = Aggregate::new(over);
         for &member in &members.entities {
             let context = context.with_member(Some(member));
@@ -34,7 +37,7 @@ impl<'p> Evaluator<'p> {
             }
         }
         let lacking = std::mem::take(&mut aggregate.lacking);
-        let mut result = aggregate.finish();
+        let mut result = aggregate.finish(&rank.column);
         // A member in doubt could still overturn "none does" or "all do".
         if doubt_matters && result.number() == Some(identity(over.reduction)) {
             return Value::unknown(members.trace);
@@ -62,7 +65,7 @@ struct Aggregate {
     count: Column,
     /// What the members lacked that were left out as unknown.
     lacking: Trace,
-    /// Each member's column, for a median.
+    /// Each member's column, for the aggregates that need them all at once.
     terms: Vec<Column>,
 }
 
@@ -94,7 +97,10 @@ impl Aggregate {
             self.count = count.apply(Operator::Add, is_wanted.column.clone());
         }
         let term = is_wanted.choose(|| body, || Value::plain(identity(self.reduction)));
-        if self.reduction == Reduction::Median {
+        if matches!(
+            self.reduction,
+            Reduction::Median | Reduction::Percentile | Reduction::Deviation
+        ) {
             self.terms.push(term.column.clone());
         }
         let so_far = std::mem::replace(&mut self.so_far, Value::UNKNOWN);
@@ -104,10 +110,17 @@ impl Aggregate {
         self.so_far.cover = cover;
     }
 
-    fn finish(self) -> Value {
+    fn finish(self, rank: &Column) -> Value {
         self.so_far.map(|column| match self.reduction {
             Reduction::Average => column.apply(Operator::Divide, self.count),
-            Reduction::Median => median(&column, &self.terms),
+            Reduction::Median | Reduction::Percentile => {
+                of_all_terms(&column, &self.terms, |values, window| {
+                    percentile(values, rank.at(window))
+                })
+            }
+            Reduction::Deviation => {
+                of_all_terms(&column, &self.terms, |values, _| deviation(&values))
+            }
             _ if self.known_only => {
                 column.zip(self.count, |value, count| if count > 0.0 { value } else { UNKNOWN })
             }
@@ -121,7 +134,9 @@ impl Aggregate {
 /// The term that changes nothing. It stands in for a member in the windows that leave it out.
 fn identity(reduction: Reduction) -> f64 {
     match reduction {
-        Reduction::Min | Reduction::Median => f64::INFINITY,
+        Reduction::Min | Reduction::Median | Reduction::Percentile | Reduction::Deviation => {
+            f64::INFINITY
+        }
         Reduction::Max => f64::NEG_INFINITY,
         Reduction::ForAll => 1.0,
         _ => 0.0,
@@ -132,26 +147,51 @@ fn fold(reduction: Reduction, so_far: Column, term: Column) -> Column {
     match reduction {
         Reduction::Sum | Reduction::Average | Reduction::Count => so_far.apply(Operator::Add, term),
         Reduction::First => so_far,
-        Reduction::Min | Reduction::Median => so_far.min(term),
+        Reduction::Min | Reduction::Median | Reduction::Percentile | Reduction::Deviation => {
+            so_far.min(term)
+        }
         Reduction::Max => so_far.max(term),
         Reduction::Exists => so_far.apply(Operator::Or, term),
         Reduction::ForAll => so_far.apply(Operator::And, term),
     }
 }
 
-/// `least` is the minimum of the terms. It is unknown wherever a term is, and so is the median.
-fn median(least: &Column, terms: &[Column]) -> Column {
+/// `least` is the minimum of the terms. It is unknown wherever a term is, and so is the result.
+/// `reduce` takes the values of one window, of which there is at least one, and that window.
+fn of_all_terms(
+    least: &Column,
+    terms: &[Column],
+    reduce: impl Fn(Vec<f64>, usize) -> f64,
+) -> Column {
     let in_window = |window: usize| {
         let mut values: Vec<f64> = terms.iter().map(|term| term.at(window)).collect();
         values.retain(|value| value.is_finite());
         if values.is_empty() || least.at(window).is_nan() {
-            return UNKNOWN;
+            UNKNOWN
+        } else {
+            reduce(values, window)
         }
-        values.sort_by(f64::total_cmp);
-        values[values.len() / 2].midpoint(values[(values.len() - 1) / 2])
     };
     match least {
         Column::One(_) => Column::One(in_window(0)),
         Column::Many(windows) => (0..windows.len()).map(in_window).collect(),
     }
+}
+
+/// Between two members it is on the straight line from one to the other.
+fn percentile(mut values: Vec<f64>, rank: f64) -> f64 {
+    if !(0.0..=1.0).contains(&rank) {
+        return UNKNOWN;
+    }
+    values.sort_by(f64::total_cmp);
+    let position = rank * (values.len() - 1) as f64;
+    let below = values[position.floor() as usize];
+    let above = values[position.ceil() as usize];
+    below + (above - below) * position.fract()
+}
+
+fn deviation(values: &[f64]) -> f64 {
+    let count = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / count;
+    finite((values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt())
 }

@@ -1,7 +1,9 @@
 //! Walks an expression, and applies its operators and built-in functions.
 
+use regex::Regex;
+
 use super::Evaluator;
-use super::column::Column;
+use super::column::{Column, UNKNOWN, finite};
 use super::context::{Context, Counters};
 use super::value::Value;
 use super::variables::{Variable, Variables};
@@ -36,6 +38,7 @@ impl<'p> Evaluator<'p> {
             }
             Op::Binary(operator, left, right) => self.binary(*operator, left, right, context),
             Op::Builtin(builtin, arguments) => self.builtin(*builtin, arguments, context),
+            Op::Matches(pattern, text) => self.matches(pattern, self.eval(text, context)),
             Op::Call(function, arguments) => {
                 self.eval(&self.program.functions[*function], &context.for_call(arguments))
             }
@@ -107,6 +110,16 @@ impl<'p> Evaluator<'p> {
             Builtin::Ceil => map(f64::ceil),
             Builtin::Floor => map(f64::floor),
             Builtin::Sqrt => map(f64::sqrt),
+            Builtin::Log if arguments.len() == 1 => map(|number| finite(number.ln())),
+            Builtin::Log => fold(|numbers, bases| numbers.zip(bases, logarithm)),
+            Builtin::Power => fold(|bases, exponents| bases.zip(exponents, power)),
+            Builtin::OneOf => {
+                let value = argument(0);
+                let is_equal = |index| value.clone().apply(Operator::Equal, argument(index));
+                let either = |so_far: Value, next| so_far.apply(Operator::Or, next);
+                (1..arguments.len()).map(is_equal).fold(Value::plain(0.0), either)
+            }
+            Builtin::Offset => self.offset(&arguments[0], &arguments[1], context),
             // The trace is kept either way, so that `when: known(x)` reports x as missing.
             Builtin::Known => argument(0).map(Column::known),
             Builtin::Min => fold(Column::min),
@@ -117,12 +130,39 @@ impl<'p> Evaluator<'p> {
         }
     }
 
+    /// In a redacted run the pattern meets the real text, so that the verdict is the same.
+    fn matches(&self, pattern: &Regex, text: Value) -> Value {
+        let texts = self.texts.borrow();
+        let is_match = |index: f64| match texts.get_index(index as usize) {
+            Some(text) if !index.is_nan() => {
+                f64::from(pattern.is_match(self.run.original_text(text)))
+            }
+            _ => UNKNOWN,
+        };
+        text.map(|column| column.map(is_match))
+    }
+
     /// `table` holds a key, its result, the next key, and so on.
     fn lookup(&self, key: &Value, table: &'p [Expr], context: &Context<'p>) -> Value {
         let [candidate, result, rest @ ..] = table else { return Value::UNKNOWN };
         let matches = key.clone().apply(Operator::Equal, self.eval(candidate, context));
         matches.choose(|| self.eval(result, context), || self.lookup(key, rest, context))
     }
+}
+
+fn logarithm(number: f64, base: f64) -> f64 {
+    // These two are exact at whole powers, where a quotient of logarithms may fall just short.
+    finite(match base {
+        2.0 => number.log2(),
+        10.0 => number.log10(),
+        _ if base > 0.0 => number.log(base),
+        _ => UNKNOWN,
+    })
+}
+
+/// Unlike `powf`, it is unknown whenever an operand is.
+fn power(base: f64, exponent: f64) -> f64 {
+    if base.is_nan() || exponent.is_nan() { UNKNOWN } else { finite(base.powf(exponent)) }
 }
 
 fn is_decided_by_left(operator: Operator, left: &Value) -> bool {

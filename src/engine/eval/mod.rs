@@ -12,6 +12,7 @@ mod frame;
 mod fuel;
 mod named;
 mod narrow;
+mod offset;
 mod policy;
 mod read;
 mod results;
@@ -30,7 +31,7 @@ use indexmap::IndexSet;
 
 pub use fuel::{Fuel, MAX_STEPS, TooCostly};
 pub use policy::policy;
-pub use show::MISSING_BASELINE;
+pub use show::{MISSING_BASELINE, MISSING_SAMPLES};
 pub use trace::{Sources, Trace};
 pub use value::Value;
 pub use variables::Variables;

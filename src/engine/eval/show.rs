@@ -7,6 +7,8 @@ use crate::model::{EntityId, MetricId, Quantity};
 
 /// It is listed among the missing metrics of a rule that needs a baseline.
 pub const MISSING_BASELINE: &str = "baseline";
+/// It is listed among those of a rule that needs a series, and has only a mean or a total.
+pub const MISSING_SAMPLES: &str = "samples over time";
 
 impl<'p> Evaluator<'p> {
     pub fn show(&self, value: &Value, ty: Type) -> Shown {
@@ -56,6 +58,9 @@ impl<'p> Evaluator<'p> {
         }
         if sources.no_baseline {
             names.push(MISSING_BASELINE.into());
+        }
+        if sources.no_samples {
+            names.push(MISSING_SAMPLES.into());
         }
         names
     }

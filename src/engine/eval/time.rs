@@ -3,19 +3,25 @@
 use super::Evaluator;
 use super::column::{Column, UNKNOWN};
 use super::context::Context;
+use super::offset::without_samples;
 use super::value::{Cover, Value};
-use crate::lang::{Expr, TimeReduction};
+use crate::lang::{Expr, Op, Operator, TimeReduction};
 use crate::model::Span;
 
 /// A percentile must not slip to the next sample because a sum of seconds was rounded.
 const ROUNDING: f64 = 1e-12;
 const FEWEST_SAMPLES_BESIDE_STEP: usize = 2;
+/// The time that a value without samples is taken to last.
+const LONE_SAMPLE: Span = Span { start: 0.0, end: 1.0 };
+/// Samples that are less than this many seconds apart follow each other without a break.
+const SHORTEST_BREAK: f64 = 1e-6;
 
-/// A value, and how long it lasted.
+/// A value, how long it lasted, and when it began.
 #[derive(Clone, Copy)]
 struct Sample {
     value: f64,
     seconds: f64,
+    start: f64,
 }
 
 impl<'p> Evaluator<'p> {
@@ -38,14 +44,30 @@ impl<'p> Evaluator<'p> {
             rank = self.eval(argument, context).number().unwrap_or(UNKNOWN);
         }
 
-        let overall = self.eval(body, context);
+        let mut overall = self.eval(body, context);
+        let needs_series = matches!(reduction, TimeReduction::Longest | TimeReduction::Trend);
         let is_wanted = self.eval_test(filter, context);
+        if needs_series {
+            overall.cover = overall.cover.or_else(|| self.cover_of_parts(body, context));
+            if overall.cover.is_none() {
+                return without_samples(overall);
+            }
+        }
         let cover = Cover::merge(overall.cover, is_wanted.cover, Span::shared);
         let samples = cover
             .and_then(|cover| self.wanted_samples(body, filter, &cover, context))
-            .or_else(|| select(&overall.column, &is_wanted.column, std::iter::once(1.0)));
+            .or_else(|| {
+                let lone = std::iter::once(LONE_SAMPLE);
+                select(&overall.column, &is_wanted.column, lone).filter(|_| !needs_series)
+            });
         let number = samples.map_or(UNKNOWN, |samples| reduce(reduction, samples, rank));
         Value::plain(number).with_trace(overall.trace.and(is_wanted.trace))
+    }
+
+    /// In `a and b`, a fact on the left may decide the whole, and the samples are then `b`'s.
+    fn cover_of_parts(&self, test: &'p Expr, context: &Context<'p>) -> Option<Cover> {
+        let Op::Binary(Operator::And | Operator::Or, _, right) = &test.op else { return None };
+        self.eval(right, context).cover.or_else(|| self.cover_of_parts(right, context))
     }
 
     fn wanted_samples(
@@ -59,8 +81,8 @@ impl<'p> Evaluator<'p> {
         let values = self.eval(body, &per_sample);
         let is_wanted = self.eval_test(filter, &per_sample);
         let window = context.frame.span();
-        let lengths = (0..axis.len()).map(|index| axis.interval(index).shared(window).seconds());
-        select(&values.column, &is_wanted.column, lengths)
+        let spans = (0..axis.len()).map(|index| axis.interval(index).shared(window));
+        select(&values.column, &is_wanted.column, spans)
     }
 }
 
@@ -68,17 +90,18 @@ impl<'p> Evaluator<'p> {
 fn select(
     values: &Column,
     is_wanted: &Column,
-    lengths: impl ExactSizeIterator<Item = f64>,
+    spans: impl ExactSizeIterator<Item = Span>,
 ) -> Option<Vec<Sample>> {
-    let mut samples = Vec::with_capacity(lengths.len());
+    let mut samples = Vec::with_capacity(spans.len());
     let mut is_any_known = false;
-    for (index, seconds) in lengths.enumerate() {
+    for (index, span) in spans.enumerate() {
+        let seconds = span.seconds();
         let value = values.at(index);
         let is_wanted = is_wanted.at(index);
         if seconds > 0.0 && !value.is_nan() && !is_wanted.is_nan() {
             is_any_known = true;
             if is_wanted == 1.0 {
-                samples.push(Sample { value, seconds });
+                samples.push(Sample { value, seconds, start: span.start });
             }
         }
     }
@@ -92,7 +115,11 @@ fn reduce(reduction: TimeReduction, samples: Vec<Sample>, rank: f64) -> f64 {
         TimeReduction::Min => values.fold(UNKNOWN, f64::min),
         TimeReduction::Max => values.fold(UNKNOWN, f64::max),
         TimeReduction::Count => values.fold(0.0, |count, truth| count + truth),
-        TimeReduction::Average | TimeReduction::Share => area(&samples) / total_seconds(&samples),
+        TimeReduction::Average | TimeReduction::Share => mean_of(&samples, |sample| sample.value),
+        TimeReduction::Deviation => deviation(&samples),
+        TimeReduction::Trend => slope(&samples),
+        TimeReduction::Longest => longest_true(&samples),
+        TimeReduction::Median => percentile(samples, 0.5),
         TimeReduction::BeforeStep => of_step(|step| step.before.value),
         TimeReduction::AfterStep => of_step(|step| step.after.value),
         TimeReduction::TimeToStep => of_step(|step| step.before.seconds),
@@ -107,6 +134,40 @@ fn total_seconds(samples: &[Sample]) -> f64 {
 /// The integral of the values over time.
 fn area(samples: &[Sample]) -> f64 {
     samples.iter().map(|sample| sample.value * sample.seconds).sum()
+}
+
+/// Each sample counts for as long as it lasted.
+fn mean_of(samples: &[Sample], figure: impl Fn(&Sample) -> f64) -> f64 {
+    let weighted: f64 = samples.iter().map(|sample| figure(sample) * sample.seconds).sum();
+    weighted / total_seconds(samples)
+}
+
+fn deviation(samples: &[Sample]) -> f64 {
+    let mean = mean_of(samples, |sample| sample.value);
+    mean_of(samples, |sample| (sample.value - mean).powi(2)).sqrt()
+}
+
+/// By least squares, with each sample at the middle of its time.
+fn slope(samples: &[Sample]) -> f64 {
+    if samples.len() < 2 {
+        return UNKNOWN;
+    }
+    let middle = |sample: &Sample| sample.start + sample.seconds / 2.0;
+    let mean_time = mean_of(samples, middle);
+    let mean_value = mean_of(samples, |sample| sample.value);
+    let from_mean = |sample: &Sample| middle(sample) - mean_time;
+    mean_of(samples, |sample| from_mean(sample) * (sample.value - mean_value))
+        / mean_of(samples, |sample| from_mean(sample).powi(2))
+}
+
+/// A sample that is unknown, or is not wanted, breaks a stretch as a false one does.
+fn longest_true(samples: &[Sample]) -> f64 {
+    let goes_on = |earlier: &Sample, later: &Sample| {
+        earlier.value == later.value
+            && later.start - (earlier.start + earlier.seconds) < SHORTEST_BREAK
+    };
+    let stretches = samples.chunk_by(goes_on).filter(|stretch| stretch[0].value == 1.0);
+    stretches.map(total_seconds).fold(0.0, f64::max)
 }
 
 /// The value that the samples are at or under for the share `rank` of the time.
@@ -153,8 +214,12 @@ fn best_step(samples: &[Sample]) -> Option<Step> {
         let seconds_after = all_seconds - seconds_before;
         let mean_after = (all_area - area_before) / seconds_after;
         let step = Step {
-            before: Sample { value: area_before / seconds_before, seconds: seconds_before },
-            after: Sample { value: mean_after, seconds: seconds_after },
+            before: Sample {
+                value: area_before / seconds_before,
+                seconds: seconds_before,
+                start: 0.0,
+            },
+            after: Sample { value: mean_after, seconds: seconds_after, start: seconds_before },
         };
         let is_best = best.is_none_or(|best| step.fit().total_cmp(&best.fit()).is_ge());
         if count_before >= FEWEST_SAMPLES_BESIDE_STEP && is_best {

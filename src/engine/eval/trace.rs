@@ -15,6 +15,8 @@ pub enum Node {
     Missing(MetricId),
     AssumedJoin,
     NoBaseline,
+    /// A value has one figure for the whole run, where its course over time is needed.
+    NoSamples,
     Both(Trace, Trace),
 }
 
@@ -26,6 +28,7 @@ pub struct Sources {
     pub missing: Vec<MetricId>,
     pub assumed_join: bool,
     pub no_baseline: bool,
+    pub no_samples: bool,
 }
 
 impl Trace {
@@ -63,6 +66,7 @@ impl Trace {
                 Node::Missing(metric) if sources.missing.contains(metric) => {}
                 Node::Missing(metric) => sources.missing.push(*metric),
                 Node::NoBaseline => sources.no_baseline = true,
+                Node::NoSamples => sources.no_samples = true,
                 Node::AssumedJoin => sources.assumed_join = true,
                 Node::Both(left, right) => pending.extend(right.0.iter().chain(&left.0)),
             }
@@ -92,6 +96,9 @@ impl Sources {
         }
         if self.no_baseline {
             trace.add(Trace::of(Node::NoBaseline));
+        }
+        if self.no_samples {
+            trace.add(Trace::of(Node::NoSamples));
         }
         if self.assumed_join {
             trace.add(Trace::of(Node::AssumedJoin));

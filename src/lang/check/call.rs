@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::aggregate::{count_of, is_aggregate};
+use super::aggregate::{FORMS_HELP, count_of, is_aggregate};
 use super::expr::depth_above;
 use super::globals::{Defined, Lazy};
 use super::meta::MetaFunction;
@@ -28,7 +28,8 @@ impl<'a> Checker<'a> {
         written: &[ast::Expr],
         scope: &Scope,
     ) -> Checked<Expr> {
-        if let Some((origin, function)) = self.globals.functions.find(&name.text, scope.origin) {
+        let declared = self.globals.functions.candidates(&name.text, scope.origin);
+        if let Some((origin, function)) = self.nearest_of(&declared, name)? {
             let arguments = self.arguments(written, scope)?;
             let count = function.parameters.len();
             self.require_argument_count(name, written, count..=count)?;
@@ -62,8 +63,16 @@ impl<'a> Checker<'a> {
     fn unknown_function(&self, name: &Name) -> Diagnostic {
         let lower_case = name.text.to_lowercase();
         if is_aggregate(&lower_case) {
-            return Diagnostic::new(name.place, format!("`{lower_case}` needs a set"))
-                .help("write it as in `sum(d.iops where d in j.disks)`");
+            let rank = if lower_case == "percentile" { ", 95%" } else { "" };
+            let over_time = format!("{lower_case}_over_time");
+            let mut help = match lower_case.as_str() {
+                "count" | "first" | "exists" | "forall" => FORMS_HELP.to_owned(),
+                _ => format!("write it as in `{lower_case}(d.iops where d in j.disks{rank})`"),
+            };
+            if Native::named(&over_time).is_some() {
+                help += &format!(", or use `{over_time}` for the samples of one value");
+            }
+            return Diagnostic::new(name.place, format!("`{lower_case}` needs a set")).help(help);
         }
         let mut known: Vec<&str> = self.globals.functions.names().collect();
         known.extend(Native::names());

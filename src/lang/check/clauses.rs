@@ -1,10 +1,12 @@
 //! Looks up the `key: value;` clauses of a body, and checks their keys and their values.
 
 use super::{Checked, Checker, Scope};
-use crate::lang::ast::{self, Argument, Body, Clause, Declaration, Evidence, ExprKind, Name};
+use crate::lang::ast::{
+    self, Argument, Body, Clause, Declaration, Evidence, ExprKind, Literal, Name,
+};
 use crate::lang::clause_keys;
 use crate::lang::program::{Expr, Template, Type};
-use crate::lang::source::Diagnostic;
+use crate::lang::source::{Diagnostic, Place};
 
 /// The clauses in force in a declaration, or in one of a property's kinds of evidence.
 pub struct Clauses<'b> {
@@ -124,16 +126,29 @@ impl Checker<'_> {
     /// Text in quotes, or a constant that is.
     fn quoted(&mut self, clauses: &Clauses<'_>, key: &str) -> Checked<Option<Name>> {
         let Some(written) = clauses.value(key) else { return Ok(None) };
+        match self.literal(written, clauses.scope)? {
+            Some((literal, place)) => Ok(Some(Name::new(literal.text, place))),
+            None => {
+                self.fail(Diagnostic::new(written.place, format!("`{key}` takes text in quotes")))
+            }
+        }
+    }
+
+    /// The text that is written here, or in the constant that is named here, with its place.
+    pub(super) fn literal(
+        &mut self,
+        written: &ast::Expr,
+        scope: &Scope,
+    ) -> Checked<Option<(Literal, Place)>> {
         let mut value = written;
         if let ExprKind::Name(name) = &written.kind
-            && let Some((_, constant)) = self.globals.constants.find(name, clauses.scope.origin)
+            && let Some((_, constant)) =
+                self.constant_named(&Name::new(name, written.place), scope)?
         {
             value = &constant.value;
         }
-        match &value.kind {
-            ExprKind::Text(text) => Ok(Some(Name::new(text, value.place))),
-            _ => self.fail(Diagnostic::new(written.place, format!("`{key}` takes text in quotes"))),
-        }
+        let ExprKind::Text(literal) = &value.kind else { return Ok(None) };
+        Ok(Some((literal.clone(), value.place)))
     }
 
     /// A value that must be a bare name, such as a tag.

@@ -3,9 +3,10 @@
 use super::clauses::Clauses;
 use super::signature::Variables;
 use super::{Checked, Checker};
-use crate::lang::ast::{Argument, Declaration, ExprKind};
+use crate::lang::ast::{Argument, Declaration, ExprKind, Name};
 use crate::lang::clause_keys;
 use crate::lang::experiment::{Experiment, Fix};
+use crate::lang::packs::RuleSort;
 use crate::lang::program::Type;
 use crate::lang::source::Diagnostic;
 use crate::model::Origin;
@@ -54,6 +55,7 @@ impl Checker<'_> {
         let Some(rule) = bare_name(written) else {
             return self.fail(Diagnostic::new(place, "this is not the id of a rule"));
         };
+        let rule = &self.qualified(RuleSort::Property, Name::new(rule, place))?.text;
         if self.globals.subjects_of(rule).is_empty() {
             let error = Diagnostic::new(place, format!("there is no rule `{rule}`"));
             return self.fail(error.suggest(rule, self.globals.property_ids()));

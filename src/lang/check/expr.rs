@@ -29,7 +29,7 @@ impl Checker<'_> {
     fn expr_of_any_depth(&mut self, written: &ast::Expr, scope: &Scope) -> Checked<Expr> {
         match &written.kind {
             ExprKind::Quantity(quantity) => Ok(literal(*quantity)),
-            ExprKind::Text(text) => Ok(Expr::leaf(Op::Text(text.clone()), Type::Text)),
+            ExprKind::Text(literal) => Ok(Expr::leaf(Op::Text(literal.text.clone()), Type::Text)),
             ExprKind::Name(text) => self.name(&Name::new(text, written.place), scope),
             ExprKind::Field(base, name) => {
                 let (base, kind) = self.entities(base, scope)?;
@@ -45,6 +45,7 @@ impl Checker<'_> {
                 Ok(Expr::builtin(Builtin::Negate, vec![inner], ty))
             }
             ExprKind::Binary(operator, left, right) => self.binary(*operator, left, right, scope),
+            ExprKind::OneOf(value, choices) => self.one_of(value, choices, scope),
             ExprKind::Choice(choice) => self.choice(choice, scope),
             ExprKind::Call(name, arguments) => self.call(name, arguments, scope),
             ExprKind::Over(over) => self.aggregate(over, scope),

@@ -4,12 +4,20 @@ use std::collections::HashMap;
 
 use super::{Checked, Checker, Scope};
 use crate::lang::ast::{self, Declaration, Item, Name};
+use crate::lang::packs::{Renamed, RuleSort};
 use crate::lang::program::{Constant, Expr, Op, Type};
 use crate::lang::source::{Diagnostic, Place};
 use crate::model::{MetricId, Origin};
 
-/// The declarations of one sort, by name. A user's shadows a built-in one in the user's files.
-pub struct Namespace<'a, T>(HashMap<(&'a str, Origin), &'a T>);
+/// The declarations of one sort, by name. Several files may each declare the same name.
+pub struct Namespace<'a, T>(HashMap<&'a str, Vec<Candidate<'a, T>>>);
+
+/// One declaration that a name may mean.
+pub struct Candidate<'a, T> {
+    origin: Origin,
+    place: Place,
+    declaration: &'a T,
+}
 
 impl<T> Default for Namespace<'_, T> {
     fn default() -> Self {
@@ -18,26 +26,28 @@ impl<T> Default for Namespace<'_, T> {
 }
 
 impl<'a, T> Namespace<'a, T> {
-    /// Gives back the declaration that already had this name and origin, if there is one.
-    fn insert(&mut self, name: &'a Name, origin: Origin, declaration: &'a T) -> Option<&'a T> {
-        self.0.insert((&name.text, origin), declaration)
+    /// Gives back the place of each earlier declaration that has this name and origin.
+    fn insert(&mut self, name: &'a Name, origin: Origin, declaration: &'a T) -> Vec<Place> {
+        let namesakes = self.0.entry(&name.text).or_default();
+        let of_origin = namesakes.iter().filter(|earlier| earlier.origin == origin);
+        let earlier = of_origin.map(|earlier| earlier.place).collect();
+        namesakes.push(Candidate { origin, place: name.place, declaration });
+        earlier
     }
 
-    /// What a name means in a file of this origin, and who declared it.
-    pub fn find(&self, name: &str, seen_from: Origin) -> Option<(Origin, &'a T)> {
-        let declared_by = |origin| Some((origin, *self.0.get(&(name, origin))?));
-        match seen_from {
-            Origin::BuiltIn => declared_by(Origin::BuiltIn),
-            Origin::User => declared_by(Origin::User).or_else(|| declared_by(Origin::BuiltIn)),
-        }
+    /// What a name may mean in a file of this origin. A built-in file sees no user's names.
+    pub fn candidates(&self, name: &str, seen_from: Origin) -> Vec<Candidate<'a, T>> {
+        let namesakes = self.0.get(name).into_iter().flatten();
+        let visible = namesakes.filter(|candidate| candidate.origin <= seen_from);
+        visible.map(|candidate| Candidate { ..*candidate }).collect()
     }
 
     pub fn names(&self) -> impl Iterator<Item = &'a str> {
-        self.0.keys().map(|&(name, _)| name)
+        self.0.keys().copied()
     }
 
     fn user_declares(&self, name: &str) -> bool {
-        self.0.contains_key(&(name, Origin::User))
+        self.0.get(name).into_iter().flatten().any(|candidate| candidate.origin == Origin::User)
     }
 }
 
@@ -61,7 +71,7 @@ impl<'a> Globals<'a> {
     pub fn subjects_of(&self, id: &str) -> Vec<&'a str> {
         let mut subjects = Vec::new();
         for (&subject, properties) in &self.properties_by_subject {
-            if properties.find(id, Origin::User).is_some() {
+            if properties.0.contains_key(id) {
                 subjects.push(subject);
             }
         }
@@ -112,16 +122,14 @@ impl<'a> Checker<'a> {
     pub(super) fn declare_global(&mut self, origin: Origin, item: &'a Item) {
         let globals = &mut self.globals;
         let rule = |namespace: &mut Namespace<'a, Declaration>, rule: &'a Declaration| {
-            (&rule.name, namespace.insert(&rule.name, origin, rule).map(|first| &first.name))
+            (&rule.name, namespace.insert(&rule.name, origin, rule))
         };
-        let (name, first) = match item {
+        let (name, mut earlier) = match item {
             Item::Constant(constant) => {
-                let first = globals.constants.insert(&constant.name, origin, constant);
-                (&constant.name, first.map(|first| &first.name))
+                (&constant.name, globals.constants.insert(&constant.name, origin, constant))
             }
             Item::Function(function) => {
-                let first = globals.functions.insert(&function.name, origin, function);
-                (&function.name, first.map(|first| &first.name))
+                (&function.name, globals.functions.insert(&function.name, origin, function))
             }
             Item::Property(property) => rule(globals.properties_like(property), property),
             Item::Limit(limit) => rule(&mut globals.limits, limit),
@@ -129,9 +137,61 @@ impl<'a> Checker<'a> {
             Item::Experiment(experiment) => rule(&mut globals.experiments, experiment),
             _ => return,
         };
-        if let Some(first) = first {
-            self.report_duplicate(name, first.place);
+        // Each of the user's files may have its own constant or function of one name.
+        if origin == Origin::User && matches!(item, Item::Constant(_) | Item::Function(_)) {
+            earlier.retain(|place| place.file == name.place.file);
         }
+        if let Some(&first) = earlier.first() {
+            self.report_duplicate(name, first);
+        }
+    }
+
+    /// The candidate that a name means where it is used, and who declared it.
+    pub(super) fn nearest_of<T>(
+        &mut self,
+        candidates: &[Candidate<'a, T>],
+        name: &Name,
+    ) -> Checked<Option<(Origin, &'a T)>> {
+        let places: Vec<Place> = candidates.iter().map(|candidate| candidate.place).collect();
+        let nearest = self.nearest_place(&places, name)?;
+        Ok(nearest.map(|index| (candidates[index].origin, candidates[index].declaration)))
+    }
+
+    /// The index of the declaration that is nearest to the use of a name.
+    fn nearest_place(&mut self, places: &[Place], name: &Name) -> Checked<Option<usize>> {
+        let nearest = self.program.references.nearest(self.files, name.place.file, places);
+        if let [first, .., last] = nearest[..]
+            && places[first].file != places[last].file
+        {
+            let error = Diagnostic::new(name.place, format!("`{}` has two meanings", name.text))
+                .also(places[first], "one is declared here")
+                .also(places[last], "the other is declared here")
+                .help("import only the file that is meant, or declare the name in this one");
+            return self.fail(error);
+        }
+        Ok(nearest.first().copied())
+    }
+
+    pub(super) fn constant_named(
+        &mut self,
+        name: &Name,
+        scope: &Scope,
+    ) -> Checked<Option<(Origin, &'a ast::Definition)>> {
+        self.nearest_of(&self.globals.constants.candidates(&name.text, scope.origin), name)
+    }
+
+    /// A rule's id, with its pack's name before it if several packs have a rule of that name.
+    pub(super) fn qualified(&mut self, sort: RuleSort, id: Name) -> Checked<Name> {
+        if self.files[id.place.file].origin == Origin::BuiltIn {
+            return Ok(id);
+        }
+        let is_meant = |renamed: &&Renamed| renamed.sort == sort && renamed.written == id.text;
+        let namesakes: Vec<&Renamed> = self.renamed.iter().filter(is_meant).collect();
+        let places: Vec<Place> = namesakes.iter().map(|renamed| renamed.id.place).collect();
+        Ok(match self.nearest_place(&places, &id)? {
+            Some(index) => Name::new(&namesakes[index].id.text, id.place),
+            None => id,
+        })
     }
 
     /// Checks a definition unless that has been done, and refuses one that depends on itself.

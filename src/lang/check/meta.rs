@@ -1,8 +1,11 @@
-//! The functions that read more than values: another rule's result, the baseline, or a set's one
-//! member.
+//! The functions that read more than values: another rule's result, the baseline, a set's one
+//! member, or a regular expression.
 
-use super::{Checked, Checker, Scope, undeclared};
+use regex::Regex;
+
+use super::{Checked, Checker, Scope, bad_pattern, undeclared};
 use crate::lang::ast::{self, ExprKind, Name};
+use crate::lang::packs::RuleSort;
 use crate::lang::program::{Aspect, Expr, Op, Reduction, Type};
 use crate::lang::source::{Diagnostic, Place};
 use crate::model::KindId;
@@ -12,9 +15,10 @@ pub enum MetaFunction {
     Result(Aspect),
     Baseline(Reduction),
     Unique,
+    Matches,
 }
 
-const META_FUNCTIONS: [(&str, MetaFunction); 8] = [
+const META_FUNCTIONS: [(&str, MetaFunction); 9] = [
     ("condition", MetaFunction::Result(Aspect::Condition)),
     ("holds", MetaFunction::Result(Aspect::Condition)),
     ("confidence", MetaFunction::Result(Aspect::Confidence)),
@@ -23,6 +27,7 @@ const META_FUNCTIONS: [(&str, MetaFunction); 8] = [
     ("baseline_min", MetaFunction::Baseline(Reduction::Min)),
     ("baseline_max", MetaFunction::Baseline(Reduction::Max)),
     ("unique", MetaFunction::Unique),
+    ("matches", MetaFunction::Matches),
 ];
 
 impl MetaFunction {
@@ -54,7 +59,21 @@ impl Checker<'_> {
                 let (set, kind) = self.entities(&arguments[0], scope)?;
                 Ok(Expr::unary(Op::Only, set, Type::Entity(kind)))
             }
+            MetaFunction::Matches => {
+                self.require_argument_count(name, arguments, 2..=2)?;
+                let text = self.typed(&arguments[0], scope, Type::Text);
+                let pattern = self.pattern(&arguments[1], scope)?;
+                Ok(Expr::unary(|text| Op::Matches(pattern.into(), text), text?, Type::Bool))
+            }
         }
+    }
+
+    fn pattern(&mut self, written: &ast::Expr, scope: &Scope) -> Checked<Regex> {
+        let Some((literal, place)) = self.literal(written, scope)? else {
+            let message = "a pattern is text in quotes, or a constant that is";
+            return self.fail(Diagnostic::new(written.place, message));
+        };
+        Regex::new(&literal.pattern).map_err(|error| self.report(bad_pattern(place, &error)))
     }
 
     fn baseline(
@@ -90,6 +109,7 @@ impl Checker<'_> {
         };
         let (subject, kind) = self.entities(written_subject, scope)?;
         self.require(subject.ty, Type::Entity(kind), written_subject.place)?;
+        let rule = self.qualified(RuleSort::Property, rule)?;
         self.require_rule_about(kind, &rule, written_subject.place)?;
         self.reads_results = true;
         let ty = if aspect == Aspect::Condition { Type::Bool } else { Type::PLAIN };

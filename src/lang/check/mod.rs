@@ -32,6 +32,8 @@ use std::collections::HashMap;
 
 use super::BuiltIns;
 use super::ast::{self, Item, Name};
+use super::load::Loaded;
+use super::packs::Renamed;
 use super::program::Program;
 use super::source::{Diagnostic, Place, SourceFile};
 use crate::model::{MetricId, Origin};
@@ -51,14 +53,21 @@ pub struct Outcome {
     pub warnings: Vec<Diagnostic>,
 }
 
-pub fn check(items: &[(Origin, Item)], files: &[SourceFile], built_ins: BuiltIns) -> Outcome {
-    let mut checker = Checker { files, ..Checker::default() };
+/// With `only_file`, the items of other files are checked only as far as that file uses them.
+pub fn check(loaded: &Loaded, built_ins: BuiltIns, only_file: Option<usize>) -> Outcome {
+    let Loaded { items, files, references, renamed, .. } = loaded;
+    let program = Program { references: references.clone(), ..Program::default() };
+    let mut checker = Checker { files, renamed, program, ..Checker::default() };
     checker.declare_vocabulary(items);
     for (origin, item) in items {
         checker.declare_global(*origin, item);
     }
     for (origin, item) in items {
         if *origin == Origin::BuiltIn && checker.leave_out(item, built_ins) {
+            continue;
+        }
+        let is_elsewhere = |file| item.name().is_some_and(|name| name.place.file != file);
+        if only_file.is_some_and(is_elsewhere) {
             continue;
         }
         // An item that fails has reported its own errors.
@@ -76,6 +85,7 @@ struct Checker<'a> {
     /// All that has been checked so far.
     program: Program,
     files: &'a [SourceFile],
+    renamed: &'a [Renamed],
     errors: Vec<Diagnostic>,
     warnings: Vec<Diagnostic>,
     globals: Globals<'a>,
@@ -120,10 +130,10 @@ impl<'a> Checker<'a> {
             }
             Item::Function(function) => self.uncalled_function(origin, function)?,
             Item::Entity(entity) => self.define_entity(origin, entity)?,
-            // These were checked with the vocabulary.
-            Item::Events { .. } => {}
-            Item::Query(query) => {
-                let query = self.query(origin, query)?;
+            // The one has been read, and the other was checked with the vocabulary.
+            Item::Import(_) | Item::Events { .. } => {}
+            Item::Query { each, value } => {
+                let query = self.query(origin, each.as_ref(), value)?;
                 self.program.queries.push(query);
             }
             Item::Property(declaration) => {
@@ -185,4 +195,17 @@ fn check_all<T>(parts: impl Iterator<Item = Checked<T>>) -> Checked<Vec<T>> {
 /// The error for a `noun`, such as a function, that nothing declares.
 fn undeclared(noun: &str, name: &Name) -> Diagnostic {
     Diagnostic::new(name.place, format!("unknown {noun} `{}`", name.text)).undeclared(&name.text)
+}
+
+fn bad_pattern(place: Place, error: &regex::Error) -> Diagnostic {
+    // The message draws the pattern first, which the diagnostic shows anyway.
+    let message = error.to_string();
+    let cause = message.rsplit("error: ").next().unwrap_or_default();
+    Diagnostic::new(place, format!("bad regular expression: {cause}"))
+}
+
+/// The functions that no rule file declares.
+pub fn native_function_names() -> Vec<&'static str> {
+    let of_values = native::Native::names();
+    [&of_values[..], &meta::MetaFunction::names(), &aggregate::aggregate_names()].concat()
 }

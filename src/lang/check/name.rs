@@ -32,7 +32,7 @@ impl Checker<'_> {
         {
             return self.member(Expr::subject(own), own, name, scope);
         }
-        if let Some((origin, constant)) = self.globals.constants.find(text, scope.origin) {
+        if let Some((origin, constant)) = self.constant_named(name, scope)? {
             return self.constant(origin, constant, name.place);
         }
         if let Some(kind) = self.program.vocabulary.kind_named(text) {
@@ -42,9 +42,9 @@ impl Checker<'_> {
             return Ok(keyword);
         }
         if scope.is_query
-            && let Some(metric) = self.lone_metric(name, scope)?
+            && let Some(found) = self.name_in_query(name, scope)?
         {
-            return Ok(metric);
+            return Ok(found);
         }
         self.fail(self.unknown_name(name, scope))
     }

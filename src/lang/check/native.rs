@@ -8,7 +8,9 @@ use super::types::{Combination, Operand};
 use super::{Checked, Checker};
 use crate::lang::program::{Builtin, Expr, Op, TimeReduction, Type};
 use crate::lang::source::{Diagnostic, Place};
-use crate::model::Unit;
+use crate::model::{Dimension, Unit};
+
+const MAX_POWER_OF_UNIT: u8 = 4;
 
 #[derive(Clone, Copy)]
 pub enum Native {
@@ -16,7 +18,7 @@ pub enum Native {
     OverTime(TimeReduction),
 }
 
-const NATIVES: [(&str, Native); 18] = [
+const NATIVES: [(&str, Native); 25] = [
     ("known", Native::Plain(Builtin::Known)),
     ("rate", Native::Plain(Builtin::Rate)),
     ("min", Native::Plain(Builtin::Min)),
@@ -25,11 +27,18 @@ const NATIVES: [(&str, Native); 18] = [
     ("ceil", Native::Plain(Builtin::Ceil)),
     ("floor", Native::Plain(Builtin::Floor)),
     ("sqrt", Native::Plain(Builtin::Sqrt)),
+    ("log", Native::Plain(Builtin::Log)),
+    ("pow", Native::Plain(Builtin::Power)),
+    ("offset", Native::Plain(Builtin::Offset)),
     ("lookup", Native::Plain(Builtin::Lookup)),
     ("min_over_time", Native::OverTime(TimeReduction::Min)),
     ("max_over_time", Native::OverTime(TimeReduction::Max)),
     ("avg_over_time", Native::OverTime(TimeReduction::Average)),
     ("percentile_over_time", Native::OverTime(TimeReduction::Percentile)),
+    ("median_over_time", Native::OverTime(TimeReduction::Median)),
+    ("stddev_over_time", Native::OverTime(TimeReduction::Deviation)),
+    ("trend", Native::OverTime(TimeReduction::Trend)),
+    ("longest_time", Native::OverTime(TimeReduction::Longest)),
     ("before_step", Native::OverTime(TimeReduction::BeforeStep)),
     ("after_step", Native::OverTime(TimeReduction::AfterStep)),
     ("time_to_step", Native::OverTime(TimeReduction::TimeToStep)),
@@ -50,6 +59,9 @@ impl Native {
         match self {
             Self::Plain(Builtin::Min | Builtin::Max) => 1..=ANY_MORE,
             Self::Plain(Builtin::Lookup) => 3..=ANY_MORE,
+            Self::Plain(Builtin::Power | Builtin::Offset) => 2..=2,
+            // The second is the base.
+            Self::Plain(Builtin::Log) => 1..=2,
             Self::Plain(_) => 1..=1,
             Self::OverTime(TimeReduction::Percentile) => 2..=2,
             // The second is a condition, which picks the samples that count.
@@ -67,6 +79,10 @@ impl Checker<'_> {
         operands: &[Operand],
     ) -> Checked<Expr> {
         match native {
+            Native::Plain(Builtin::Power) => {
+                let ty = self.power_type(operands, written_number(&arguments[1]))?;
+                Ok(Expr::builtin(Builtin::Power, arguments, ty))
+            }
             Native::Plain(builtin) => {
                 let ty = self.builtin_type(builtin, operands)?;
                 Ok(Expr::builtin(builtin, arguments, ty))
@@ -92,6 +108,20 @@ impl Checker<'_> {
                 self.require(first.ty, Type::PLAIN, first.place)?;
                 Ok(first.ty.without_rate())
             }
+            Builtin::Log => {
+                for argument in arguments {
+                    self.require(argument.ty, Type::PLAIN, argument.place)?;
+                }
+                Ok(Type::PLAIN)
+            }
+            Builtin::Offset => {
+                let time = arguments[1];
+                self.require(time.ty, Type::Number(Unit::SECONDS), time.place)?;
+                if first.ty != Type::Bool {
+                    self.require_number(first.ty, first.place)?;
+                }
+                Ok(first.ty)
+            }
             // These are `min`, `max` and `abs`.
             _ => {
                 let ty = self.unify_all(Combination::Compare, first, &arguments[1..])?;
@@ -99,6 +129,28 @@ impl Checker<'_> {
                 Ok(ty)
             }
         }
+    }
+
+    /// A base may have a unit only if the exponent is a whole number that is written out.
+    fn power_type(&mut self, arguments: &[Operand], exponent: Option<f64>) -> Checked<Type> {
+        let (base, power) = (arguments[0], arguments[1]);
+        self.require(power.ty, Type::PLAIN, power.place)?;
+        let unit = self.require_number(base.ty, base.place)?;
+        if base.ty == Type::Unknown {
+            return Ok(Type::Unknown);
+        }
+        if unit.dimension == Dimension::NONE {
+            return Ok(Type::PLAIN);
+        }
+        let Some(times) = (1..=MAX_POWER_OF_UNIT).find(|&times| exponent == Some(times.into()))
+        else {
+            let message = format!("a power of {} has no unit", self.noun(base.ty));
+            let help = format!(
+                "divide it by a unit first, or write a whole exponent from 1 to {MAX_POWER_OF_UNIT}"
+            );
+            return self.fail(Diagnostic::new(power.place, message).help(help));
+        };
+        Ok(Type::Number((1..times).fold(unit, |product, _| product.times(unit))))
     }
 
     fn rate_type(&mut self, counter: Operand) -> Checked<Type> {
@@ -145,6 +197,11 @@ impl Checker<'_> {
         let (takes, gives) = match reduction {
             TimeReduction::Share => (Type::Bool, Type::Number(Unit::RATIO)),
             TimeReduction::Count => (Type::Bool, Type::PLAIN),
+            TimeReduction::Longest => (Type::Bool, Type::Number(Unit::SECONDS)),
+            TimeReduction::Trend => {
+                let slope = samples.ty.unit().map(|unit| Type::Number(unit.per(Unit::SECONDS)));
+                (Type::ANY_NUMBER, slope.unwrap_or(Type::Unknown))
+            }
             TimeReduction::TimeToStep => (Type::ANY_NUMBER, Type::Number(Unit::SECONDS)),
             _ => (Type::ANY_NUMBER, samples.ty.without_rate()),
         };
@@ -153,15 +210,19 @@ impl Checker<'_> {
     }
 
     /// Catches `99` for `99%`, where it is written out or is a constant.
-    fn check_percentile(&mut self, rank: &Expr, place: Place) -> Checked<()> {
+    pub(super) fn check_percentile(&mut self, rank: &Expr, place: Place) -> Checked<()> {
         let value = match rank.op {
             Op::Constant(index) => &self.program.constants[index].value,
             _ => rank,
         };
-        if matches!(value.op, Op::Number(share) if share > 1.0) {
+        if written_number(value).is_some_and(|share| share > 1.0) {
             let error = Diagnostic::new(place, "a percentile lies between 0% and 100%");
             return self.fail(error.help("write the 99th as `99%` or `0.99`"));
         }
         Ok(())
     }
+}
+
+fn written_number(expr: &Expr) -> Option<f64> {
+    if let Op::Number(number) = expr.op { Some(number) } else { None }
 }

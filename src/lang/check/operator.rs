@@ -1,9 +1,9 @@
 //! The types that the binary operators take and give.
 
 use super::types::{Combination, Operand};
-use super::{Checked, Checker, Scope};
+use super::{Checked, Checker, Scope, check_all};
 use crate::lang::ast::{self, Operator};
-use crate::lang::program::{Expr, Type};
+use crate::lang::program::{Builtin, Expr, Type};
 
 impl Checker<'_> {
     pub(super) fn binary(
@@ -26,6 +26,27 @@ impl Checker<'_> {
             Operand::new(&right, written_right),
         )?;
         Ok(Expr::binary(operator, left, right, ty))
+    }
+
+    /// `value in [choices]`, which compares as `==` does.
+    pub(super) fn one_of(
+        &mut self,
+        written_value: &ast::Expr,
+        written_choices: &[ast::Expr],
+        scope: &Scope,
+    ) -> Checked<Expr> {
+        let value = self.expr(written_value, scope)?;
+        let choices = check_all(written_choices.iter().map(|written| {
+            let mut choice = self.expr(written, scope)?;
+            if scope.is_query {
+                self.lend_unit(&value, &mut choice, written.place)?;
+            }
+            let compared = Operand::new(&value, written_value);
+            self.unify(Combination::Compare, compared, Operand::new(&choice, written))?;
+            Ok(choice)
+        }))?;
+        let arguments = std::iter::once(value).chain(choices).collect();
+        Ok(Expr::builtin(Builtin::OneOf, arguments, Type::Bool))
     }
 
     fn binary_type(&mut self, operator: Operator, left: Operand, right: Operand) -> Checked<Type> {

@@ -5,16 +5,10 @@ use super::signature::Variables;
 use super::{Checked, Checker, Scope, check_all, undeclared};
 use crate::lang::ast::{Argument, Declaration, Evidence, Name};
 use crate::lang::clause_keys;
+use crate::lang::packs::RuleSort;
 use crate::lang::program::{Case, Expr, Level, Limit, Op, Property, Target, Type};
 use crate::lang::source::Diagnostic;
 use crate::model::{Activity, Origin, Unit};
-
-/// What the ids in a clause such as `explains` name.
-#[derive(Clone, Copy)]
-enum TargetSort {
-    Rule,
-    Limit,
-}
 
 impl Checker<'_> {
     pub(super) fn property(&mut self, origin: Origin, declared: &Declaration) -> Checked<Property> {
@@ -92,9 +86,9 @@ impl Checker<'_> {
         let sizing = self.prose(clauses, "unsized");
         let title = self.prose(clauses, "title");
         let advice = self.prose(clauses, "advice");
-        let explains = self.targets(clauses, "explains", TargetSort::Rule);
-        let silences = self.targets(clauses, "silences", TargetSort::Rule);
-        let lifts = self.targets(clauses, "lifts", TargetSort::Limit);
+        let explains = self.targets(clauses, "explains", RuleSort::Property);
+        let silences = self.targets(clauses, "silences", RuleSort::Property);
+        let lifts = self.targets(clauses, "lifts", RuleSort::Limit);
         let level = self.level(clauses);
         let from = self.optional(clauses, "from", Type::Number(Unit::SECONDS));
         let until = self.optional(clauses, "until", Type::Number(Unit::SECONDS));
@@ -172,17 +166,18 @@ impl Checker<'_> {
         &mut self,
         clauses: &Clauses<'_>,
         key: &str,
-        sort: TargetSort,
+        sort: RuleSort,
     ) -> Checked<Vec<Target>> {
         check_all(clauses.arguments(key).map(|written| self.target(written, sort, clauses.scope)))
     }
 
     /// `id on entities`, or `id` alone for the rule's own subject.
-    fn target(&mut self, written: &Argument, sort: TargetSort, scope: &Scope) -> Checked<Target> {
+    fn target(&mut self, written: &Argument, sort: RuleSort, scope: &Scope) -> Checked<Target> {
         let id = self.word(&written.value)?;
+        let id = self.qualified(sort, id)?;
         let (noun, known): (_, Vec<&str>) = match sort {
-            TargetSort::Rule => ("rule", self.globals.property_ids().collect()),
-            TargetSort::Limit => ("limit", self.globals.limits.names().collect()),
+            RuleSort::Property | RuleSort::Other => ("rule", self.globals.property_ids().collect()),
+            RuleSort::Limit => ("limit", self.globals.limits.names().collect()),
         };
         if !known.contains(&id.text.as_str()) {
             return self.fail(undeclared(noun, &id).suggest(&id.text, known));

@@ -11,9 +11,32 @@ use crate::model::{Dimension, KindId, MetricId, Origin, Quantity, Unit, kind};
 const PREFERRED_KINDS: [&str; 3] = [kind::JOB, kind::WORKLOAD, kind::HOST];
 
 impl Checker<'_> {
-    pub(super) fn query(&mut self, origin: Origin, written: &ast::Expr) -> Checked<Expr> {
-        let run = self.built_in_kind(kind::EXPERIMENT)?;
-        self.expr(written, &Scope { is_query: true, ..Scope::of_entity(origin, run) })
+    pub(super) fn query(
+        &mut self,
+        origin: Origin,
+        each: Option<&Name>,
+        written: &ast::Expr,
+    ) -> Checked<Expr> {
+        let kind = match each {
+            Some(name) => match self.program.vocabulary.kind_typed_as(&name.text) {
+                Some(kind) => kind,
+                None => self.kind(name)?,
+            },
+            None => self.built_in_kind(kind::EXPERIMENT)?,
+        };
+        self.expr(written, &Scope { is_query: true, ..Scope::of_entity(origin, kind) })
+    }
+
+    /// A lone metric, or else the entity in turn: with `--each Disk`, that is `disk` or `d`.
+    pub(super) fn name_in_query(&mut self, name: &Name, scope: &Scope) -> Checked<Option<Expr>> {
+        if let Some(metric) = self.lone_metric(name, scope)? {
+            return Ok(Some(metric));
+        }
+        let is_named = |&kind: &KindId| {
+            let id = &self.program.vocabulary.kind(kind).id;
+            *id == name.text || (name.text.len() == 1 && id.starts_with(&name.text))
+        };
+        Ok(scope.own_kind.filter(is_named).map(Expr::subject))
     }
 
     /// If `bare` is a number without a unit, gives it the unit of the operand beside it.
@@ -48,7 +71,7 @@ impl Checker<'_> {
     ///
     /// It becomes `unique(Job).name ?? unique(Workload).name ?? ...`, over the kinds that have it.
     /// Gives `None` if no kind does.
-    pub(super) fn lone_metric(&mut self, name: &Name, scope: &Scope) -> Checked<Option<Expr>> {
+    fn lone_metric(&mut self, name: &Name, scope: &Scope) -> Checked<Option<Expr>> {
         let mut choices: Option<Expr> = None;
         for kind in self.kinds_with_metric(&name.text, scope.origin) {
             let only_one = Expr::unary(Op::Only, Expr::all(kind), Type::Entity(kind));

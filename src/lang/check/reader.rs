@@ -45,11 +45,7 @@ impl Checker<'_> {
 
     fn line_pattern(&mut self, pattern: &LinePattern) {
         let Err(error) = pattern.regex() else { return };
-        // The message draws the pattern first, which the diagnostic shows anyway.
-        let message = error.to_string();
-        let cause = message.rsplit("error: ").next().unwrap_or_default();
-        let message = format!("bad regular expression: {cause}");
-        self.report(Diagnostic::new(pattern.source.place, message));
+        self.report(super::bad_pattern(pattern.source.place, error));
     }
 
     fn kind_of_template(&mut self, entity: &Name, given: &HashSet<String>) -> Option<KindId> {

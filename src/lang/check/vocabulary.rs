@@ -70,6 +70,10 @@ impl<'a> Checker<'a> {
     fn declare_members(&mut self, block: Block<'a>, places: &mut MemberPlaces<'a>) {
         let mut names = Vec::new();
         for metric in &block.entity.metrics {
+            let first = places.get(&(block.kind, metric.name.text.as_str(), block.origin));
+            if first.is_some_and(|&first| self.repeats_other_pack(block, metric, first)) {
+                continue;
+            }
             names.push((block.kind, &metric.name));
             self.declare_metric(block, metric);
         }
@@ -88,6 +92,24 @@ impl<'a> Checker<'a> {
                 self.report_duplicate(name, first);
             }
         }
+    }
+
+    /// Two packs may each declare a metric that they read, if they agree on what it is.
+    fn repeats_other_pack(&self, block: Block<'_>, metric: &ast::Metric, first: Place) -> bool {
+        let vocabulary = &self.program.vocabulary;
+        let Some(id) = vocabulary.metric_named(block.kind, &metric.name.text, block.origin) else {
+            return false;
+        };
+        let text =
+            |formula: &ast::Expr| &self.files[formula.place.file].text[formula.place.range()];
+        let earlier = vocabulary.metric(id);
+        let earlier_formula = self.formulas.get(&id).map(|&(_, formula)| text(formula));
+        block.origin == Origin::User
+            && first.file != metric.name.place.file
+            && earlier.origin == Origin::User
+            && earlier.nature == metric.nature
+            && earlier.unit_name == metric.type_name.text
+            && earlier_formula == metric.formula.as_ref().map(text)
     }
 
     fn declare_metric(&mut self, block: Block<'a>, metric: &'a ast::Metric) {

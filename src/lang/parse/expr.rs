@@ -67,15 +67,22 @@ impl Terms<'_> {
         while let Some(node) = self.rest.next_if(|node| node.rule() == Rule::field) {
             left = field(left, node)?;
         }
-        while let Some(operator) = self.rest.peek().and_then(binary_operator)
-            && Precedence::of(operator) > floor
-        {
+        loop {
+            let is_membership =
+                |node: &Node<'_>| node.rule() == Rule::membership && Precedence::Comparison > floor;
+            if let Some(node) = self.rest.next_if(is_membership) {
+                left = membership(left, node)?;
+                continue;
+            }
+            let next = self.rest.peek().and_then(binary_operator);
+            let Some(operator) = next.filter(|&operator| Precedence::of(operator) > floor) else {
+                return Ok(left);
+            };
             self.rest.next();
             let right = self.tighter_than(Precedence::of(operator))?;
             let place = left.place.to(right.place);
             left = Expr { kind: ExprKind::Binary(operator, left.into(), right.into()), place };
         }
-        Ok(left)
     }
 
     fn prefixed_operand(&mut self) -> Parsed<Expr> {
@@ -120,10 +127,19 @@ fn field(base: Expr, node: Node<'_>) -> Parsed<Expr> {
     Ok(Expr { kind: ExprKind::Field(base.into(), name), place })
 }
 
+fn membership(value: Expr, node: Node<'_>) -> Parsed<Expr> {
+    let place = value.place.to(node.place());
+    let mut parts = node.children()?;
+    let is_negated = parts.optional(Rule::not).is_some();
+    let choices = parts.map(expr).collect::<Parsed<_>>()?;
+    let is_one_of = Expr { kind: ExprKind::OneOf(value.into(), choices), place };
+    Ok(if is_negated { Expr { kind: ExprKind::Not(is_one_of.into()), place } } else { is_one_of })
+}
+
 fn operand(node: Node<'_>) -> Parsed<Expr> {
     let kind = match node.rule() {
-        Rule::expr => expr(node)?.kind,
-        Rule::string => ExprKind::Text(node.string().text),
+        Rule::group => expr(node.children()?.required()?)?.kind,
+        Rule::string => ExprKind::Text(node.literal()),
         Rule::quantity => ExprKind::Quantity(quantity(node.children()?)?),
         Rule::choice => choice(node.children()?)?,
         Rule::quantifier => quantifier(node.children()?)?,
@@ -161,7 +177,8 @@ fn quantifier(mut parts: Children<'_>) -> Parsed<ExprKind> {
     let function = parts.name()?;
     let (variable, set) = binding(parts.required()?)?;
     let body = Some(expr(parts.required()?)?);
-    Ok(ExprKind::Over(Box::new(Over { function, variable, set, filter: None, body })))
+    let arguments = Vec::new();
+    Ok(ExprKind::Over(Box::new(Over { function, variable, set, filter: None, body, arguments })))
 }
 
 fn guarded(mut parts: Children<'_>) -> Parsed<ExprKind> {
@@ -183,10 +200,12 @@ fn call(mut parts: Children<'_>) -> Parsed<ExprKind> {
     while let Some(argument) = parts.optional(Rule::expr) {
         arguments.push(expr(argument)?);
     }
-    Ok(match parts.optional(Rule::selection) {
-        Some(node) => ExprKind::Over(selection(function, arguments.pop(), node)?),
-        None => ExprKind::Call(function, arguments),
-    })
+    let Some(node) = parts.optional(Rule::selection) else {
+        return Ok(ExprKind::Call(function, arguments));
+    };
+    let mut over = selection(function, arguments.pop(), node)?;
+    over.arguments = parts.map(expr).collect::<Parsed<_>>()?;
+    Ok(ExprKind::Over(over))
 }
 
 /// `variable in set with filter`.
@@ -194,7 +213,7 @@ fn selection(function: Name, body: Option<Expr>, node: Node<'_>) -> Parsed<Box<O
     let mut parts = node.children()?;
     let (variable, set) = binding(parts.required()?)?;
     let filter = parts.next().map(expr).transpose()?;
-    Ok(Box::new(Over { function, variable, set, filter, body }))
+    Ok(Box::new(Over { function, variable, set, filter, body, arguments: Vec::new() }))
 }
 
 /// The two sides of `variable in set`.

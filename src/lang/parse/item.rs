@@ -9,6 +9,7 @@ pub fn item(node: Node<'_>) -> Parsed<Item> {
     let (doc, inner) = documented(node)?;
     let parts = inner.children()?;
     match inner.rule() {
+        Rule::import => Ok(Item::Import(inner.children()?.required()?.string())),
         Rule::constant => definition(parts).map(Item::Constant),
         Rule::function => function(parts).map(Item::Function),
         Rule::typed_global => typed_global(parts),

@@ -14,10 +14,10 @@ mod tokens;
 pub mod yaml;
 
 use super::Tests;
-use super::ast::Item;
+use super::ast::{Item, Name};
 use super::source::{Diagnostic, Place, SourceFile, Syntax};
 use node::{Children, Layout, Node, Source};
-use tokens::{Rule, Token, tokens};
+pub use tokens::{Rule, Token, tokens};
 
 type Parsed<T> = Result<T, Box<Diagnostic>>;
 type BuildItem = fn(Node<'_>) -> Parsed<Item>;
@@ -46,15 +46,19 @@ pub fn parse(index: usize, file: &SourceFile) -> Outcome {
     match file.syntax {
         Syntax::Asl => parse_asl(index, &file.text),
         Syntax::Yaml => yaml::parse(index, &file.text),
-        Syntax::Query => parse_query(index, &file.text),
+        Syntax::Query { ref each } => parse_query(index, &file.text, each.as_deref()),
         Syntax::Template | Syntax::Advice { .. } => Outcome::default(),
     }
 }
 
-fn parse_query(file: usize, text: &str) -> Outcome {
+fn parse_query(file: usize, text: &str, kind: Option<&str>) -> Outcome {
     let mut outcome = Outcome::default();
-    let query: BuildItem = |node| expr::expr(node).map(Item::Query);
-    outcome.parse_part(Rule::lone_expr, text, Place::of_whole(file, text), query);
+    let whole = Place::of_whole(file, text);
+    let query: BuildItem = |node| Ok(Item::Query { each: None, value: expr::expr(node)? });
+    outcome.parse_part(Rule::lone_expr, text, whole, query);
+    if let Some(Item::Query { each, .. }) = outcome.items.first_mut() {
+        *each = kind.map(|kind| Name::new(kind, whole));
+    }
     outcome
 }
 
@@ -93,8 +97,17 @@ fn declaration_places(file: usize, text: &str) -> Vec<Place> {
 }
 
 fn begins_declaration(line: &str) -> bool {
-    const KEYWORDS: [&str; 8] =
-        ["property", "limit", "technique", "experiment", "const", "function", "entity", "events"];
+    const KEYWORDS: [&str; 9] = [
+        "import",
+        "property",
+        "limit",
+        "technique",
+        "experiment",
+        "const",
+        "function",
+        "entity",
+        "events",
+    ];
     let Some((first_word, _)) = line.split_once(' ') else { return false };
     KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(first_word))
 }

@@ -3,7 +3,7 @@
 use super::tokens::{Rule, Token};
 use super::{Parsed, syntax_error};
 use crate::lang::Tests;
-use crate::lang::ast::Name;
+use crate::lang::ast::{Literal, Name};
 use crate::lang::source::{Diagnostic, Place};
 
 /// The deepest that brackets, and expressions inside expressions, may nest.
@@ -111,6 +111,18 @@ impl<'a> Node<'a> {
             None => unescape(&literal[1..literal.len() - 1]),
         };
         Name::new(text, self.place())
+    }
+
+    /// A string literal as an expression holds it.
+    pub fn literal(&self) -> Literal {
+        let text = self.string().text;
+        let written = self.text();
+        if written.starts_with(TRIPLE_QUOTE) {
+            return Literal::plain(&text);
+        }
+        // `\\d`, as other languages need it, means the same as `\d`.
+        let pattern = written[1..written.len() - 1].replace("\\\\", "\\");
+        Literal { text, pattern }
     }
 
     pub fn number(&self) -> Parsed<f64> {

@@ -150,10 +150,12 @@ impl Check {
     ) -> Result<Comparison, Error> {
         let rules = Rules::builder().queries(std::slice::from_ref(&self.counted)).build()?;
         let value_in = |inputs| {
-            Ok::<_, Error>(match evaluate(&rules, inputs)?.pop().map(|answer| answer.value) {
-                Some(Shown::Quantity(quantity)) => Some(quantity),
-                _ => None,
-            })
+            Ok::<_, Error>(
+                match evaluate(&rules, inputs, None)?.answers.pop().map(|answer| answer.value) {
+                    Some(Shown::Quantity(quantity)) => Some(quantity),
+                    _ => None,
+                },
+            )
         };
         let Some(Quantity { value, unit }) = value_in(loaded)? else {
             return Ok(self.without_count(Verdict::Absent, ""));

@@ -3,7 +3,7 @@
 use super::fragment::Fragment;
 use super::{Content, Reader, Yaml, doc, unknown_key};
 use crate::lang::ast::{
-    Body, Clause, Declaration, Definition, Evidence, Expr, ExprKind, Item, Name,
+    Body, Clause, Declaration, Definition, Evidence, Expr, ExprKind, Item, Literal, Name,
 };
 use crate::lang::clause_keys;
 use crate::lang::parse::{Parsed, Rule, body, item};
@@ -119,7 +119,7 @@ fn text_or_file(value: &Yaml) -> Parsed<Expr> {
 
 fn text(value: &Yaml) -> Parsed<Expr> {
     let Name { text, place } = value.text()?;
-    Ok(Expr { kind: ExprKind::Text(text.trim().into()), place })
+    Ok(Expr { kind: ExprKind::Text(Literal::plain(text.trim())), place })
 }
 
 /// Adds `(name) (condition) or (name) (condition)`.

@@ -19,7 +19,8 @@ use crate::lang::source::{Diagnostic, Place};
 use crate::lang::{rating, runtime};
 use fragment::Fragment;
 
-const SECTIONS: [&str; 12] = [
+pub const SECTIONS: [&str; 13] = [
+    "import",
     "properties",
     "limits",
     "techniques",
@@ -56,6 +57,7 @@ impl<'s> Reader<'s> {
         }
         for (key, section) in document.entries()? {
             match key.text.as_str() {
+                "import" => self.add_list(section, |_, path| Ok(Item::Import(path.text()?))),
                 "properties" => self.add_list(section, Self::property),
                 "limits" => self.add_list(section, Self::limit),
                 "experiments" => self.add_list(section, Self::experiment),

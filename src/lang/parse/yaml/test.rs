@@ -1,7 +1,7 @@
 //! A rule's tests, as YAML writes them.
 
 use super::{Content, Reader, Yaml, unknown_key};
-use crate::lang::ast::{ExprKind, Given, Item, Name, Setting, Test, TestFiles};
+use crate::lang::ast::{ExprKind, Given, Item, Literal, Name, Setting, Test, TestFiles};
 use crate::lang::parse::{Parsed, Rule, test};
 
 const KEYS: [&str; 7] = ["name", "given", "inputs", "text", "baseline", "set", "expect"];
@@ -54,7 +54,7 @@ impl Reader<'_> {
             && self.source[..value.place.start].ends_with(['"', '\''])
             && let ExprKind::Name(word) = &value.kind
         {
-            value.kind = ExprKind::Text(word.clone());
+            value.kind = ExprKind::Text(Literal::plain(word));
         }
         Ok(setting)
     }

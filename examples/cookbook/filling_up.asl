@@ -21,5 +21,6 @@ property filling_up (Filesystem filesystem) {
     given filesystem.free = [602 MB, 601 MB, 600 MB];
     expect holds and time_left == 10 min;
   }
+  test "five scrapes" { inputs "node.prom"; expect holds and filling == 5 MB/s; }
   test "being emptied" { given filesystem.free = [600 MB, 700 MB]; expect passes; }
 }

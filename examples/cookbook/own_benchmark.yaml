@@ -12,10 +12,11 @@ properties:
     applies: job.id in ["get", "multiget"]
     let:
       promised: 100k/s
+      ratio reached: job.iops / promised
     condition: job.iops < promised
     confidence: 1
-    severity: 1 - job.iops / promised
-    title: "{{ job }} reaches {{ job.iops }}"
+    severity: 1 - reached
+    title: "{{ job }} reaches {{ reached }} of the promised rate"
     advice: "We promise {{ promised }}. Try: check the cache's size."
     tests:
       - name: a real report

@@ -215,6 +215,7 @@ entity Host {
   derived is_inventory: bool =
     not known(cpu_idle)
     and not known(disk_iops)
+    and count(disk in Disk with known(disk.iops) or known(disk.latency)) == 0
     and count(Job) + count(Transfer) + count(Workload) + count(Process) + count(Cores)
         + count(CpuProfile) + count(Member) + count(Rank) + count(Flow) + count(CacheGroup)
         + count(Capture) == 0

@@ -172,9 +172,12 @@ impl<'t, 'p> FindingWithSpans<'t, 'p> {
         let seconds = |time: &'p Option<Expr>| {
             evaluator.value(time.as_ref()?, &check.binding.variables).number()
         };
-        let stated = seconds(&detection.case.from).zip(seconds(&detection.case.until));
+        let ends = seconds(&detection.case.from).zip(seconds(&detection.case.until));
+        let stated = ends.map(|(start, end)| Span { start, end }).or_else(|| {
+            evaluator.stretch_behind(&detection.case.condition, &check.binding.variables)
+        });
         let when = match stated {
-            Some((start, end)) => vec![Span { start, end }],
+            Some(span) => vec![span],
             None if span != Span::ALL && rests_on_samples(evaluator, check) => vec![span],
             None => Vec::new(),
         };

@@ -3,7 +3,7 @@
 use super::checks::{Check, CheckedSpan};
 use super::eval::Evaluator;
 use super::outcome::Outcome;
-use crate::lang::{Case, Expr, Op, Operator, Program, Property, Type};
+use crate::lang::{Builtin, Case, Expr, Op, Operator, Program, Property, TimeReduction, Type};
 use crate::model::{Data, EntityId, MetricId, Nature, Origin};
 
 /// The properties and subjects of the whole run's checks that can be judged in each phase too.
@@ -17,7 +17,7 @@ pub fn checks_for_phases<'p>(whole: &CheckedSpan<'p>) -> Vec<(&'p Property, Enti
     let mut subjects = Vec::new();
     for checks in by_property {
         let property = checks[0].property;
-        if is_about_whole_run(property) {
+        if is_about_whole_run(evaluator.program, property) {
             continue;
         }
         let whole_run_cases = whole_run_cases(evaluator.program, property, &harmless);
@@ -62,8 +62,18 @@ fn are_sampled<'r>(
 }
 
 /// A rule that states its level is a budget for the whole run. One with `from` dates itself.
-fn is_about_whole_run(property: &Property) -> bool {
+/// One that follows a series' course would see another in a phase: a stretch that is cut short, or
+/// one tooth of a saw as a trend.
+fn is_about_whole_run(program: &Program, property: &Property) -> bool {
+    let follows_course = |expr: &&Expr| {
+        matches!(
+            expr.op,
+            Op::OverTime(TimeReduction::Longest | TimeReduction::Trend, _)
+                | Op::Builtin(Builtin::Offset, _)
+        )
+    };
     property.cases.iter().any(|case| case.level.is_some() || case.from.is_some())
+        || program.reachable(property.expressions()).iter().any(follows_course)
 }
 
 /// The cases that compare a count with a fixed amount. A phase holds only a part of the count, so

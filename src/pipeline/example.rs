@@ -5,12 +5,13 @@ use serde::Serialize;
 use super::{Error, Inputs, Rules, metrics};
 use crate::engine::{MetricRow, Shown};
 use crate::model::{
-    Dimension, EntityKey, Metric, MetricName, Nature, Origin, ValueType, Vocabulary, kind, metric,
+    Dimension, EntityKey, Metric, MetricName, Nature, Origin, Quantity, ValueType, Vocabulary,
+    kind, metric,
 };
 
 /// Without `--for`, the rule is about the first of these kinds that was measured, or else about any.
 const LIKELY_KINDS: [&str; 5] = [kind::JOB, kind::TRANSFER, kind::WORKLOAD, kind::DISK, kind::NIC];
-/// It tests the first of these that was measured, or else any other amount.
+/// It tests the first metric whose name ends in one of these, or else any other amount.
 const LIKELY_METRICS: [MetricName; 5] =
     [metric::LATENCY, metric::IOPS, metric::BANDWIDTH, metric::DURATION, metric::CPU_TIME];
 /// A longer series is given as its total or its mean.
@@ -113,7 +114,8 @@ impl<'r> Measured<'r> {
         let kind = &*self.row.subject.entity.kind;
         let of_kind = LIKELY_KINDS.iter().position(|likely| *likely == kind);
         let is_of_run = kind == kind::EXPERIMENT;
-        let of_metric = LIKELY_METRICS.iter().position(|&likely| self.row.name == likely);
+        let of_metric =
+            LIKELY_METRICS.iter().position(|&likely| self.row.name.ends_with(likely.as_str()));
         (
             of_kind.unwrap_or(LIKELY_KINDS.len() + usize::from(is_of_run)),
             of_metric.unwrap_or(LIKELY_METRICS.len()),
@@ -140,14 +142,22 @@ impl<'r> Measured<'r> {
         Some(Given { path: format!("{variable}.{}", self.row.name), values })
     }
 
-    /// In the unit that the metric declares, to six digits.
+    /// To six digits, in the unit that a report would choose.
     fn number(&self, value: f64) -> String {
-        let rounded: f64 = format!("{:.5e}", value / self.metric.scale).parse().unwrap_or(f64::NAN);
-        match self.metric.unit_name.as_str() {
-            _ if !rounded.is_finite() => "unknown".into(),
-            "count" | "ratio" => rounded.to_string(),
-            "1/s" => format!("{rounded}/s"),
-            unit => format!("{rounded} {unit}"),
+        let ValueType::Number(unit) = self.metric.value else { return "unknown".into() };
+        let shown = Quantity { value, unit }.to_string();
+        let symbol =
+            shown.trim_start_matches(|sign: char| sign.is_ascii_digit() || ".-".contains(sign));
+        // Of a form such as `1 min 5 s`, no one unit can be taken.
+        let (symbol, scale) = match Quantity::parse(&format!("1{symbol}")) {
+            Some(one) if unit.dimension != Dimension::NONE => (symbol.to_owned(), one.value),
+            _ => (format!(" {}", unit.dimension.symbol()).replace(" 1/", "/"), 1.0),
+        };
+        let rounded: f64 = format!("{:.5e}", value / scale).parse().unwrap_or(f64::NAN);
+        if rounded.is_finite() {
+            format!("{rounded}{}", symbol.trim_end())
+        } else {
+            "unknown".into()
         }
     }
 }

@@ -231,7 +231,7 @@ fn a_rule_from_a_run_has_its_values_and_passes_its_tests() {
         ("examples/cookbook/disks.csv", "ACME NV960"),
         ("examples/slow-program/before.xio.gz", "workload."),
         ("examples/pcie-link/lspci.txt", "device."),
-        ("tests/readers/wrk.txt", "36516.9 IOPS"),
+        ("tests/readers/wrk.txt", "36.5169 k IOPS"),
         ("tests/readers/vmstat.txt", "host."),
     ] {
         let input = crate::support::project().join(input).display().to_string();

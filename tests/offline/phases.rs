@@ -88,3 +88,30 @@ fn a_total_is_judged_over_the_whole_run_and_a_cause_must_overlap_its_symptom() {
     assert!(report.rules("passed").contains(&"little"));
     assert_eq!(report.finding("busy")["explains"], json!([]));
 }
+
+/// In the cookbook's run, sdc is slow from 30 s to 70 s.
+#[test]
+fn the_longest_stretch_dates_its_finding() {
+    let cookbook = crate::support::project().join("examples/cookbook");
+    let line = "diagnose --no-builtin-rules --rules latency_objective.asl disks.csv --format json";
+    let report = crate::support::xio(&cookbook, line).json();
+    let when = &report.finding("latency_objective")["when"];
+    assert_eq!(*when, serde_json::json!([{ "start": 30.0, "end": 70.0 }]));
+}
+
+#[test]
+fn one_tooth_of_a_saw_is_no_trend() {
+    let row = |second: u32| {
+        format!("{second},process:1,resident_memory,{},MB\n", 10 * second.min(60 - second))
+    };
+    let rows: String = (1..60).map(row).collect();
+    let rule = "property leak (Process p) {
+      condition: trend(p.resident_memory) > 1 MB/s; confidence: 1; severity: 1; }";
+    let folder = Folder::with(&[
+        ("leak.asl", rule),
+        ("app.csv", &format!("time,entity,metric,value,unit\n{rows}")),
+    ]);
+    let report =
+        folder.xio("diagnose --no-builtin-rules --rules leak.asl app.csv --format json").json();
+    assert_eq!(report.rules("passed"), ["leak"]);
+}

@@ -5,6 +5,7 @@ use super::column::{Column, UNKNOWN};
 use super::context::Context;
 use super::offset::without_samples;
 use super::value::{Cover, Value};
+use super::variables::Variables;
 use crate::lang::{Expr, Op, Operator, TimeReduction};
 use crate::model::Span;
 
@@ -64,6 +65,41 @@ impl<'p> Evaluator<'p> {
         Value::plain(number).with_trace(overall.trace.and(is_wanted.trace))
     }
 
+    /// When the stretch was that a condition measures with `longest_time`, if it has one.
+    pub fn stretch_behind(&self, condition: &'p Expr, variables: &Variables<'p>) -> Option<Span> {
+        self.fuel.during(|| self.find_stretch(condition, &self.whole_run(variables)))
+    }
+
+    fn find_stretch(&self, expr: &'p Expr, context: &Context<'p>) -> Option<Span> {
+        if !self.fuel.take_step() {
+            return None;
+        }
+        match &expr.op {
+            Op::OverTime(TimeReduction::Longest, arguments) => {
+                let cover = self.eval(&arguments[0], context).cover?;
+                longest_true(&self.wanted_samples(
+                    &arguments[0],
+                    arguments.get(1),
+                    &cover,
+                    context,
+                )?)
+            }
+            // A bound from below asks for a long stretch. Any other says nothing of when.
+            Op::Binary(Operator::Greater | Operator::GreaterOrEqual, length, _)
+            | Op::Binary(Operator::Less | Operator::LessOrEqual, _, length) => {
+                self.find_stretch(length, context)
+            }
+            Op::Binary(Operator::And, left, right) => {
+                self.find_stretch(left, context).or_else(|| self.find_stretch(right, context))
+            }
+            Op::Variable(index) => {
+                let lazy = context.variables.lazy(*index)?;
+                self.find_stretch(lazy.expr, &context.with_variables(lazy.scope.clone()))
+            }
+            _ => None,
+        }
+    }
+
     /// In `a and b`, a fact on the left may decide the whole, and the samples are then `b`'s.
     fn cover_of_parts(&self, test: &'p Expr, context: &Context<'p>) -> Option<Cover> {
         let Op::Binary(Operator::And | Operator::Or, _, right) = &test.op else { return None };
@@ -118,7 +154,7 @@ fn reduce(reduction: TimeReduction, samples: Vec<Sample>, rank: f64) -> f64 {
         TimeReduction::Average | TimeReduction::Share => mean_of(&samples, |sample| sample.value),
         TimeReduction::Deviation => deviation(&samples),
         TimeReduction::Trend => slope(&samples),
-        TimeReduction::Longest => longest_true(&samples),
+        TimeReduction::Longest => longest_true(&samples).map_or(0.0, Span::seconds),
         TimeReduction::Median => percentile(samples, 0.5),
         TimeReduction::BeforeStep => of_step(|step| step.before.value),
         TimeReduction::AfterStep => of_step(|step| step.after.value),
@@ -161,13 +197,17 @@ fn slope(samples: &[Sample]) -> f64 {
 }
 
 /// A sample that is unknown, or is not wanted, breaks a stretch as a false one does.
-fn longest_true(samples: &[Sample]) -> f64 {
+fn longest_true(samples: &[Sample]) -> Option<Span> {
     let goes_on = |earlier: &Sample, later: &Sample| {
         earlier.value == later.value
             && later.start - (earlier.start + earlier.seconds) < SHORTEST_BREAK
     };
     let stretches = samples.chunk_by(goes_on).filter(|stretch| stretch[0].value == 1.0);
-    stretches.map(total_seconds).fold(0.0, f64::max)
+    let span = |stretch: &[Sample]| Span {
+        start: stretch[0].start,
+        end: stretch[0].start + total_seconds(stretch),
+    };
+    stretches.map(span).max_by(|left, right| left.seconds().total_cmp(&right.seconds()))
 }
 
 /// The value that the samples are at or under for the share `rank` of the time.

@@ -13,6 +13,8 @@ use sample::Sample;
 
 pub const TOOL: &str = "prometheus";
 
+/// Two scrapes make one sample, and are snapshots that further files may add to.
+const FEWEST_SCRAPES_OF_SERIES: usize = 3;
 const LINES_SEARCHED: usize = 200;
 const METRIC_TYPES: [&str; 4] = [" counter", " gauge", " untyped", " unknown"];
 const NODE_EXPORTER_PREFIX: &str = "node_";
@@ -25,14 +27,14 @@ pub fn detect(text: &str) -> bool {
 }
 
 pub fn read(text: &str) -> Runs {
-    let mut runs = Vec::new();
+    let mut scrapes = Vec::new();
     let mut scrape = Scrape::default();
     for (line_number, line) in numbered(text) {
         let line = line.trim();
         if let Some(sample) = Sample::parse(line) {
             // A series that comes again begins the next scrape.
             if !scrape.identities.insert(sample.identity()) {
-                runs.push(std::mem::take(&mut scrape).into_observations()?);
+                scrapes.push(std::mem::take(&mut scrape));
                 scrape.identities.insert(sample.identity());
             }
             scrape.add(sample);
@@ -40,8 +42,30 @@ pub fn read(text: &str) -> Runs {
             return Err(ParseError::damaged(line_number, "a series and its value", line));
         }
     }
-    runs.push(scrape.into_observations()?);
-    Ok(runs)
+    scrapes.push(scrape);
+    let times: Option<Vec<f64>> =
+        scrapes.iter().map(|scrape| scrape.time.filter(|time| time.is_finite())).collect();
+    let ascend = |times: &Vec<f64>| times.is_sorted_by(|earlier, later| earlier < later);
+    match times.filter(ascend).filter(|times| times.len() >= FEWEST_SCRAPES_OF_SERIES) {
+        Some(times) => Ok(vec![as_series(scrapes, times)?]),
+        None => scrapes.into_iter().map(Scrape::into_observations).collect(),
+    }
+}
+
+/// The scrapes as a server would give them, so that a gauge has its course and not only its end.
+fn as_series(scrapes: Vec<Scrape>, times: Vec<f64>) -> Result<Observations, ParseError> {
+    let mut by_identity = BTreeMap::new();
+    for (index, scrape) in scrapes.into_iter().enumerate() {
+        for Labelled { name, labels, values } in scrape.series {
+            let all =
+                by_identity.entry((name, labels)).or_insert_with(|| vec![f64::NAN; times.len()]);
+            all[index] = values[0];
+        }
+    }
+    let series =
+        by_identity.into_iter().map(|((name, labels), values)| Labelled { name, labels, values });
+    let whole = Scrape { series: series.collect(), time: Some(times[0]), ..Scrape::default() };
+    Ok(Observations { scrapes: times, snapshot: None, ..whole.into_observations()? })
 }
 
 fn is_type_comment(line: &str) -> bool {

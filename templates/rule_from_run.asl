@@ -8,7 +8,7 @@
 property {{ name }} ({{ example.kind }} {{ example.variable }}) {
   // The run misses this bound by a factor of two. Put your own here.
   let bound = {{ example.bound }}; in
-  condition: {{ value }} {{ "<" if example.is_rate else ">" }} bound;
+  condition: {{ value ~ " > 0 and " ~ value ~ " <" if example.is_rate else value ~ " >" }} bound;
   confidence: 1;
   // The share of the run's time that it costs, from 0 to 1.
   severity: 1 - {{ value ~ " / bound" if example.is_rate else "bound / " ~ value }};

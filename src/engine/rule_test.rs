@@ -70,9 +70,12 @@ fn run_test(
         outcome.detection().map(|detection| Results::of(&evaluator, property, &binding, detection));
     let details = match (&results, &outcome) {
         (Some(results), _) => results.in_words(),
-        (None, Outcome::Unknown(sources)) => {
-            format!(" (missing: {})", evaluator.missing(sources).join(", "))
-        }
+        (None, Outcome::Unknown(sources)) => match evaluator.missing(sources).join(", ") {
+            names if names.is_empty() => {
+                " (nothing is missing; a division by zero is unknown too)".to_owned()
+            }
+            names => format!(" (missing: {names})"),
+        },
         (None, _) => String::new(),
     };
     let found = outcome.verdict();

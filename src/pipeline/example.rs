@@ -1,5 +1,7 @@
 //! Picks the subject of a run that a new rule is about, and writes its values as a test gives them.
 
+use std::cmp::Ordering::Equal;
+
 use serde::Serialize;
 
 use super::{Error, Inputs, Rules, metrics};
@@ -63,7 +65,13 @@ impl Example {
         };
         let amounts =
             measured.iter().filter(is_wanted).filter_map(|found| Some((found, found.amount()?)));
-        let Some((tested, amount)) = amounts.min_by_key(|(candidate, _)| candidate.rank()) else {
+        // Of several disks or jobs, the one with the largest value was the one at work.
+        let likeliest = amounts.min_by(|(first, first_amount), (second, second_amount)| {
+            let is_same_metric = first.row.name == second.row.name;
+            let by_amount = second_amount.total_cmp(first_amount);
+            first.rank().cmp(&second.rank()).then(if is_same_metric { by_amount } else { Equal })
+        });
+        let Some((tested, amount)) = likeliest else {
             let message = format!(
                 "the inputs hold no figure of {}",
                 wanted_kind.map_or("a run".into(), |kind| format!("any {kind}"))

@@ -2,6 +2,7 @@
 
 use super::{Error, Inputs, Rules, prepare};
 use crate::engine::{self, Answer, Depth, Diagnosis, Explanation};
+use crate::lang::Verdict;
 use crate::model::{EntityKey, significant};
 use crate::report::Detail;
 
@@ -36,7 +37,7 @@ pub fn explain(
         return Err(Error::usage(message, "`xio metrics` lists the entities"));
     }
     let diagnosis = engine::diagnose(&rules.program, &data)?;
-    let notes = differences_in(&diagnosis, rule, &is_wanted);
+    let notes = differences_in(&diagnosis, rule, &subjects, &is_wanted);
     Ok(RuleExplanation { subjects, runs: data.runs.len(), notes })
 }
 
@@ -44,6 +45,7 @@ pub fn explain(
 fn differences_in(
     diagnosis: &Diagnosis,
     rule: &str,
+    explained: &[Explanation],
     is_wanted: &dyn Fn(&EntityKey) -> bool,
 ) -> Vec<String> {
     let mut notes = Vec::new();
@@ -56,8 +58,12 @@ fn differences_in(
         }
     }
     for finding in diagnosis.findings.iter().filter(|finding| finding.rule == rule) {
+        let holds_over_the_run = explained.iter().any(|explanation| {
+            explanation.subject.as_ref() == Some(&finding.subject)
+ && explanation.verdict == Verdict::Holds
+        });
         if let Some(span) = finding.when.first()
-            && !finding.throughout
+            && !(finding.throughout && holds_over_the_run)
             && is_wanted(&finding.subject.entity)
         {
             notes.push(format!(

@@ -152,3 +152,18 @@ fn advice_that_cannot_be_rendered_is_an_error_and_no_crash() {
         assert!(ran.err.starts_with("error: "), "{advice}: {}", ran.err);
     }
 }
+
+#[test]
+fn a_habit_from_another_language_is_answered_with_the_way_to_say_it_here() {
+    for (condition, help) in [
+        ("(j.iops > 0 ? 1 : 2) > 1", "if TEST then A else B"),
+        ("avg_over_time(j.latency where j.iops > 0) > 1 ms", "to pick samples"),
+        ("mean_over_time(j.latency) > 1 ms", "write `avg_over_time`"),
+        ("coalesce(j.latency, 0) > 1 ms", "`x ?? y`"),
+    ] {
+        let rule = format!(
+            "property slow (Job j) {{ condition: {condition}; confidence: 1; severity: 1; }}"
+        );
+        Folder::with(&[("slow.asl", &rule)]).xio("rules check slow.asl").exits(2).says(help);
+    }
+}

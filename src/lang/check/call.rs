@@ -17,6 +17,15 @@ use crate::model::Origin;
 /// Functions are checked once for each list of argument types. This bounds that work.
 const MAX_FUNCTION_BODIES: usize = 20_000;
 
+/// Functions of PromQL and SQL, each with the way to say the same here.
+const FROM_OTHER_LANGUAGES: [(&[&str], &str); 5] = [
+    (&["mean_over_time"], "write `avg_over_time`"),
+    (&["quantile_over_time"], "write `percentile_over_time(x, 95%)`"),
+    (&["increase", "sum_over_time"], "a counter's own name gives its count over the run"),
+    (&["default", "coalesce", "ifnull"], "write `x ?? y` for `y` where `x` is unknown"),
+    (&["has", "absent", "isnull"], "`known(x)` says whether `x` was measured"),
+];
+
 /// As the most arguments that a function takes, it means any number.
 pub const ANY_MORE: usize = usize::MAX;
 
@@ -73,6 +82,10 @@ impl<'a> Checker<'a> {
                 help += &format!(", or use `{over_time}` for the samples of one value");
             }
             return Diagnostic::new(name.place, format!("`{lower_case}` needs a set")).help(help);
+        }
+        let is_meant = |(names, _): &&(&[&str], &str)| names.contains(&lower_case.as_str());
+        if let Some((_, help)) = FROM_OTHER_LANGUAGES.iter().find(is_meant) {
+            return undeclared("function", name).help(*help);
         }
         let mut known: Vec<&str> = self.globals.functions.names().collect();
         known.extend(Native::names());

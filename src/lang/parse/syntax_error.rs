@@ -29,6 +29,13 @@ pub fn explain(error: &Error<Rule>, file_text: &str, part: Place) -> Diagnostic 
         error.also(Place::point(part.file, end_of_last_word), "add `;` here")
     } else if rest.starts_with('=') && expected.contains(&Rule::compare) {
         error.help("write `==` to compare")
+    } else if rest.starts_with('?') && expected.contains(&Rule::compare) {
+        error.help("write `if TEST then A else B` to choose, or `A ?? B` for an unknown A")
+    } else if last_words(before).any(|word| word.eq_ignore_ascii_case("where")) {
+        error.help(
+            "`where` picks the members of a set, as in `sum(d.iops where d in Disk)`; \
+             to pick samples, give a test as in `avg_over_time(d.latency, d.iops > 0)`",
+        )
     } else if rest.starts_with('"') {
         error.help("close the text on this line, or use `\"\"\"` for several lines")
     } else {
@@ -41,6 +48,11 @@ fn first_word(text: &str) -> &str {
     let word_length = text.find(|character| !is_part_of_word(character)).unwrap_or(text.len());
     let character_length = text.chars().next().map_or(0, char::len_utf8);
     &text[..word_length.max(character_length)]
+}
+
+/// The two words before an error. After `where`, the grammar takes one name before it fails.
+fn last_words(before: &str) -> impl Iterator<Item = &str> {
+    before.split_whitespace().rev().take(2)
 }
 
 /// As in "`,`, `;` or an operator".
@@ -93,6 +105,7 @@ fn phrase(rule: Rule) -> Option<&'static str> {
             "an operator"
         }
         Rule::clause => "a clause such as `condition: ...;`",
+        Rule::word_in => "`in`",
         Rule::parameters => "`(`",
         Rule::body => "`{`",
         Rule::string => "text in quotes",

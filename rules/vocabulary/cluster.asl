@@ -8,6 +8,10 @@ entity Fleet {
   /// How many recordings were missing or damaged.
   fact lost: count;
 
+  /// A job lasts as long as its slowest member, and does the work of all.
+  derived time_taken: s = max_known(member.time_taken where member in members);
+  derived progress_rate: 1/s = sum(member.work_rate where member in members);
+
   derived usual_time: s = median_known(member.time_taken where member in members);
   derived time_spread: s =
     median_known(abs(member.time_taken - usual_time) where member in members);
@@ -92,6 +96,11 @@ entity Wait {
   fact region: text;
   /// The region that the origin was in meanwhile.
   fact origin_region: text;
+  /// Where the two regions begin in the source, if the trace's definitions say.
+  fact region_file: text;
+  fact region_line: count;
+  fact origin_file: text;
+  fact origin_line: count;
   fact time: s;
   /// The mean of its single waits, each weighted by its length.
   fact typical: s;

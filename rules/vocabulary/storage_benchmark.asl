@@ -178,6 +178,8 @@ entity Job {
   derived speaks_for_sweep: bool = possibly(sweep.deepest == total_depth);
   /// What limits it, in a word or two. The table of results shows it.
   derived limited_by: text = if is_storage then job_verdict(self) else unknown;
+  /// How much of its rating the fullest of its disks delivers.
+  derived share_of_rating: ratio = when_busy(fullest_rating_used(self));
   /// Its `iops`, as they are shown where they are no I/O.
   derived operation_rate: 1/s = iops;
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{evaluators, tags};
 use crate::engine::{self, Change, Data, Diagnosis, Evaluator, Finding, Subject, TooCostly};
 use crate::lang::{Program, Property, Verdict};
-use crate::model::{EntityId, Origin, constant, kind};
+use crate::model::{ConstantName, EntityId, Origin, constant, kind};
 
 /// The kinds whose ids are given out anew in each run.
 const KINDS_WITH_TRANSIENT_IDS: [&str; 8] = [
@@ -68,7 +68,8 @@ impl<'p> Baseline<'p> {
         if earlier.is_empty() {
             return Some(if self.differs_by_chance(&current) { Change::Same } else { Change::New });
         }
-        let is_worse = current.has_higher_score(&earlier)
+        let scores: Vec<f64> = earlier.iter().map(|old| old.score()).collect();
+        let is_worse = has_higher_score(finding.score(), &scores, &|name| evaluator.policy(name))
             || current.takes_far_longer(&earlier)
             || self.is_further_over_budget(&current, &earlier);
         Some(if is_worse { Change::Worse } else { Change::Same })
@@ -154,16 +155,6 @@ impl Current<'_, '_> {
         self.property.origin == Origin::User || states_its_level
     }
 
-    fn has_higher_score(&self, earlier: &[&Finding]) -> bool {
-        let policy = |name| self.evaluator.policy(name);
-        let Some(old) = Spread::of(earlier.iter().map(|old| old.score())) else { return false };
-        let score = self.finding.score();
-        let has_risen = score > old.most + policy(constant::WORSE_BY).max(old.most - old.least);
-        let has_multiplied = score > old.most * policy(constant::WORSE_TIMES);
-        let has_neared_one = 1.0 - score < (1.0 - old.most) * policy(constant::WORSE_HEADROOM);
-        has_risen && (has_multiplied || has_neared_one)
-    }
-
     /// By Amdahl's Law, work that loses the share s of its time takes 1 / (1 - s) times as long.
     fn takes_far_longer(&self, earlier: &[&Finding]) -> bool {
         if self.finding.has_tag(tags::LIMITS) {
@@ -175,6 +166,15 @@ impl Current<'_, '_> {
         let old = Spread::of(earlier.iter().map(|old| slowdown(old)));
         old.is_some_and(|old| old.is_exceeded(slowdown(self.finding), factor))
     }
+}
+
+/// Whether a score is above the baseline's by more than they differ among themselves.
+pub fn has_higher_score(score: f64, earlier: &[f64], policy: &dyn Fn(ConstantName) -> f64) -> bool {
+    let Some(old) = Spread::of(earlier.iter().copied()) else { return false };
+    let has_risen = score > old.most + policy(constant::WORSE_BY).max(old.most - old.least);
+    let has_multiplied = score > old.most * policy(constant::WORSE_TIMES);
+    let has_neared_one = 1.0 - score < (1.0 - old.most) * policy(constant::WORSE_HEADROOM);
+    has_risen && (has_multiplied || has_neared_one)
 }
 
 /// The range of one figure over the baseline's runs.

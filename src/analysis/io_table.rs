@@ -2,7 +2,7 @@
 
 use crate::engine::{Evaluator, Shown, Subject};
 use crate::lang::figures::TABLE;
-use crate::model::{EntityId, kind};
+use crate::model::kind;
 
 pub struct IoRow {
     pub subject: Subject,
@@ -15,20 +15,14 @@ pub fn rows(evaluator: &Evaluator<'_>, run_index: usize) -> Vec<IoRow> {
     if evaluator.all(kind::SOCKET).is_empty() && evaluator.all(kind::IO_PORT).is_empty() {
         return Vec::new();
     }
-    let value = |entity: EntityId, name: &str| {
-        let metric = evaluator.metric_called(entity, name);
-        metric.map_or(Shown::Unknown, |metric| evaluator.shown_metric(entity, metric))
-    };
     let mut rows = Vec::new();
     for table in &TABLE.tables {
-        for &entity in evaluator.all(&table.kind) {
-            if table.only.iter().all(|flag| value(entity, flag) == Shown::Bool(true)) {
-                let columns = table.metrics.iter();
-                let cells =
-                    columns.map(|(name, heading)| (&**name, &**heading, value(entity, name)));
-                let subject = Subject::new(run_index, evaluator.run, entity);
-                rows.push(IoRow { subject, cells: cells.collect() });
-            }
+        for entity in evaluator.drawn_by(table) {
+            let columns = table.metrics.iter();
+            let cells = columns
+                .map(|(name, heading)| (&**name, &**heading, evaluator.called(entity, name)));
+            let subject = Subject::new(run_index, evaluator.run, entity);
+            rows.push(IoRow { subject, cells: cells.collect() });
         }
     }
     rows

@@ -6,11 +6,12 @@ use crate::engine::{Evaluator, Shown, Subject};
 use crate::model::{EntityId, MetricName, RelationName, kind, metric, relation};
 
 /// The metrics that a row holds, as far as its kind has them.
-const COLUMNS: [MetricName; 19] = [
+const COLUMNS: [MetricName; 21] = [
     metric::PATTERN,
     metric::REQUEST_SIZE,
     metric::DEPTH,
     metric::THREADS,
+    metric::TOTAL_DEPTH,
     metric::IS_STORAGE,
     metric::IOPS,
     metric::BANDWIDTH,
@@ -23,6 +24,7 @@ const COLUMNS: [MetricName; 19] = [
     metric::SYNC_LATENCY_P99,
     metric::CPU_BUSY,
     metric::LIMITED_BY,
+    metric::SHARE_OF_RATING,
     metric::VARIES,
     metric::KNEE,
     metric::LEVELS_OFF,

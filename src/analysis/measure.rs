@@ -53,6 +53,7 @@ impl Measure {
 }
 
 pub const TIME_TAKEN: Measure = Measure::time(metric::TIME_TAKEN);
+pub const PROGRESS_RATE: Measure = Measure::rate(metric::PROGRESS_RATE);
 
 /// A kind has only some of these. The first that a benchmark has is its main result.
 pub const MEASURES: [Measure; 18] = [
@@ -73,7 +74,7 @@ pub const MEASURES: [Measure; 18] = [
     Measure::tail(metric::READ_LATENCY_P99),
     Measure::tail(metric::WRITE_LATENCY_P99),
     Measure::tail(metric::SYNC_LATENCY_P99),
-    Measure::rate(metric::PROGRESS_RATE),
+    PROGRESS_RATE,
 ];
 /// A memory benchmark's result belongs to the host.
 pub const MEMORY_BANDWIDTH: Measure = Measure::rate(metric::STREAM_TRIAD);

@@ -17,7 +17,7 @@ pub use measure::{Measure, TIME_TAKEN};
 use crate::engine::{self, Data, Diagnosis, Evaluator, TooCostly};
 use crate::lang::Program;
 use crate::model::Run;
-use figures::Figures;
+use figures::{Figures, Pictures};
 use fleet::Digest;
 use io_table::IoRow;
 use jobs::JobTable;
@@ -46,16 +46,34 @@ pub struct Analysis {
     pub io: Vec<IoRow>,
 }
 
+/// The digests of the hosts, if the runs are fleets. The fleets' own runs hold their members.
+#[derive(Default)]
+pub struct Fleets {
+    pub hosts: Vec<Digest>,
+    /// Those of each run of the baseline.
+    pub baselines: Vec<Vec<Digest>>,
+}
+
 /// Diagnoses the runs, and adds what a fleet's hosts or a baseline say.
-pub fn analyse(program: &Program, data: &Data, hosts: &[Digest]) -> Result<Analysis, TooCostly> {
+pub fn analyse(
+    program: &Program,
+    data: &Data,
+    fleets: &Fleets,
+    pictures: Pictures,
+) -> Result<Analysis, TooCostly> {
     let mut diagnosis = engine::diagnose(program, data)?;
-    let mut host_count = None;
-    if !hosts.is_empty() {
-        host_count = Some(fleet::merge(&mut diagnosis, hosts, program, data));
-    }
-    let figures = figures(program, data, &diagnosis)?;
     let baseline = engine::diagnose_baseline(program, data)?;
-    if baseline.runs > 0 {
+    let mut host_count = None;
+    if !fleets.hosts.is_empty() {
+        host_count = Some(fleet::merge(&mut diagnosis, &fleets.hosts, program, data));
+    }
+    let mut figures = figures(program, data, &diagnosis, pictures)?;
+    if host_count.is_some() && pictures == Pictures::Drawn {
+        figures.heat_maps = fleet::heat_maps(&fleets.hosts, &diagnosis);
+    }
+    if !fleets.baselines.is_empty() {
+        fleet::mark_changes(&mut diagnosis, &baseline, fleets, program, data);
+    } else if baseline.runs > 0 {
         baseline::mark_changes(&mut diagnosis, &baseline, program, data)?;
     }
     let mut jobs = JobTable::default();
@@ -68,11 +86,16 @@ pub fn analyse(program: &Program, data: &Data, hosts: &[Digest]) -> Result<Analy
     Ok(Analysis { diagnosis, baseline, hosts: host_count, figures, jobs, io })
 }
 
-fn figures(program: &Program, data: &Data, diagnosis: &Diagnosis) -> Result<Figures, TooCostly> {
+fn figures(
+    program: &Program,
+    data: &Data,
+    diagnosis: &Diagnosis,
+    pictures: Pictures,
+) -> Result<Figures, TooCostly> {
     let run_index = diagnosis.findings.first().map_or(0, |finding| finding.subject.run);
     let Some(run) = data.runs.get(run_index) else { return Ok(Figures::default()) };
     let evaluator = data.evaluator(program, run);
-    let figures = Figures::of(&evaluator, diagnosis, run_index);
+    let figures = Figures::of(&evaluator, diagnosis, run_index, pictures);
     evaluator.fuel.check()?;
     Ok(figures)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::measure::{Direction, MEASURES, MEMORY_BANDWIDTH, Measure, TIME_TAKEN};
+use super::measure::{Direction, MEASURES, MEMORY_BANDWIDTH, Measure, PROGRESS_RATE, TIME_TAKEN};
 use crate::engine::Evaluator;
 use crate::model::{
     Data, EntityId, EntityKey, MetricName, Noise, Quantity, kind, metric, relation,
@@ -113,6 +113,10 @@ fn of_run((run_index, evaluator): (usize, &Evaluator<'_>)) -> Vec<Benchmark> {
     let mut found = Vec::new();
     for entity in reporters {
         found.extend(benchmark(entity, &MEASURES));
+    }
+    for &fleet in evaluator.all(kind::FLEET) {
+        let by_rate = benchmark(fleet, &[PROGRESS_RATE]);
+        found.extend(by_rate.or_else(|| benchmark(fleet, &[TIME_TAKEN])));
     }
     let experiment = evaluator.run.experiment();
     found.extend(benchmark(experiment, &measures_of_experiment(evaluator)));

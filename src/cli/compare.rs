@@ -77,6 +77,9 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
         }
         inputs.add_host(paths)?;
         inputs.separate_runs();
+        if arguments.format != Format::Html && !outputs.include(Format::Html) {
+            inputs.skip_pictures();
+        }
         Ok(inputs)
     };
     let before = read_side(&paths_before, &arguments.set_before)?;

@@ -19,8 +19,8 @@ use super::values::time;
 use super::{Status, print, tell, terminal};
 use crate::pipeline::config::{CONFIG_NAME, Config};
 use crate::pipeline::redaction::redact_recording;
-use crate::pipeline::{Error, Formats, Gate, Inputs, Rules};
-use crate::report::{Detail, FORMATS, Format, GateStatus, Presentation, printable};
+use crate::pipeline::{Error, Formats, Gate, Inputs, Rules, excerpts};
+use crate::report::{Detail, Excerpts, FORMATS, Format, GateStatus, Presentation, printable};
 
 /// Reading a deeply nested file needs as much as a main thread has.
 const READER_STACK_BYTES: usize = 8 << 20;
@@ -55,6 +55,9 @@ pub struct Arguments {
     /// Leave host names, addresses, paths and command lines out of the report
     #[arg(long)]
     redact: bool,
+    /// Put the source lines around each finding's place into the page
+    #[arg(long, conflicts_with = "redact")]
+    source: bool,
     #[command(flatten)]
     measuring: MeasuringOptions,
     #[command(flatten)]
@@ -84,6 +87,9 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     gate.check_against_inputs(&inputs)?;
 
     let format = arguments.format.or(config.format).unwrap_or(Format::Text);
+    if format != Format::Html && !outputs.include(Format::Html) {
+        inputs.skip_pictures();
+    }
     let publisher = Publisher { arguments, rules: &rules, gate: &gate, format, outputs };
     let has_inputs = !arguments.inputs.paths.is_empty() || reads_prometheus;
     if has_inputs && !arguments.measuring.names_a_target() {
@@ -206,19 +212,30 @@ impl Publisher<'_> {
     fn publish(self, inputs: &Inputs) -> Result<Status, Error> {
         let Self { arguments, rules, gate, format, outputs } = self;
         let report = gate.diagnose(rules, inputs)?;
+        // Source text goes into a page only on request, and into no other file.
+        let wants_source = (arguments.source || arguments.verbose) && !arguments.redact;
+        let source = if wants_source { excerpts::read(&report) } else { Excerpts::default() };
+        let no_source = Excerpts::default();
         let presentation = Presentation {
+            excerpts: &no_source,
             pages: &rules.pages,
             detail: if arguments.verbose { Detail::Full } else { Detail::Brief },
             colour: terminal::colour(),
             anchor: &arguments.sarif_anchor().to_string_lossy(),
             time: Timestamp::now().as_second(),
         };
+        let for_format = |format: Format, is_printed: bool| match format {
+            Format::Html if arguments.source => Presentation { excerpts: &source, ..presentation },
+            Format::Text if is_printed => Presentation { excerpts: &source, ..presentation },
+            _ => presentation,
+        };
         // The files come first, so that they are written even if standard output fails.
-        let written = outputs.write(|format| Ok(report.render_file(format, &presentation)?));
+        let written =
+            outputs.write(|format| Ok(report.render_file(format, &for_format(format, false))?));
         // A blank line parts the report from what the command printed.
         let follows_command = format == Format::Text && !arguments.measuring.command.is_empty();
         let gap = if follows_command { "\n" } else { "" };
-        print(&format!("{gap}{}", report.render(format, &presentation)?))?;
+        print(&format!("{gap}{}", report.render(format, &for_format(format, true))?))?;
         // The text report ends with the verdict, but a log must too when that goes to a file.
         if let Some(verdict) = &report.gate
             && verdict.status != GateStatus::Passed

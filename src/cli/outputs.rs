@@ -66,6 +66,10 @@ impl Outputs {
         self.unwritten.iter().map(|output| output.path.as_path())
     }
 
+    pub fn include(&self, format: Format) -> bool {
+        self.unwritten.iter().any(|output| output.format == format)
+    }
+
     /// Writes all that it can, and gives the first failure.
     pub fn write(mut self, render: impl Fn(Format) -> Result<String, Error>) -> Result<(), Error> {
         let mut first_failure = None;

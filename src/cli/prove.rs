@@ -13,8 +13,8 @@ use super::values::time;
 use super::{Status, print, tell, terminal};
 use crate::live::Request;
 use crate::live::prove::{self, Fix, Progress, Setup};
-use crate::pipeline::Error;
-use crate::report::{Detail, Format, Presentation, counted, printable};
+use crate::pipeline::{Error, excerpts};
+use crate::report::{Detail, Excerpts, Format, Presentation, counted, printable};
 
 /// The formats that show experiments.
 const FORMATS: [Format; 4] = [Format::Text, Format::Json, Format::Markdown, Format::Html];
@@ -114,11 +114,14 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
         detail: if arguments.verbose { Detail::Full } else { Detail::Brief },
         colour: terminal::colour(),
         anchor: "",
+        excerpts: &Excerpts::default(),
         time: Timestamp::now().as_second(),
     };
     let written = outputs.write(|format| Ok(report.render_file(format, &presentation)?));
     tell("");
-    print(&report.render(format, &presentation)?)?;
+    let shows_source = arguments.verbose && format == Format::Text;
+    let source = if shows_source { excerpts::read(&report) } else { Excerpts::default() };
+    print(&report.render(format, &Presentation { excerpts: &source, ..presentation })?)?;
     written?;
     let has_failed = outcome.was_interrupted || report.command_failure.is_some();
     Ok(if has_failed { Status::CommandFailed } else { Status::Done })

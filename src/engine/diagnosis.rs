@@ -156,6 +156,8 @@ pub struct Site {
     pub share: f64,
     /// Its busiest stack, from the leaf up.
     pub stack: Vec<String>,
+    /// For one end of a wait between ranks, what happens there.
+    pub role: Option<String>,
 }
 
 /// Whether a finding's severity was measured.
@@ -219,6 +221,8 @@ impl NotChecked {
 pub struct LimitReading {
     pub limit: String,
     pub subject: Subject,
+    /// The job whose load it is, if it is any one job's.
+    pub job: Option<EntityKey>,
     pub title: Option<Prose>,
     pub load: Quantity,
     pub capacity: Quantity,
@@ -256,6 +260,22 @@ pub enum Shown {
     Text(String),
     /// The ids of a set of entities.
     List(Vec<String>),
+}
+
+impl Shown {
+    pub fn quantity(&self) -> Option<Quantity> {
+        match self {
+            Self::Quantity(quantity) => Some(*quantity),
+            _ => None,
+        }
+    }
+
+    pub fn into_text(self) -> Option<String> {
+        match self {
+            Self::Text(text) => Some(text),
+            _ => None,
+        }
+    }
 }
 
 impl fmt::Display for Shown {

@@ -11,10 +11,10 @@ use super::diagnosis::{
 use super::eval::{Evaluator, TooCostly, Variables};
 use super::experiments::suggestions;
 use super::outcome::{Detection, Outcome, counted_share, level};
-use super::sites::sites;
+use super::sites::{sites, sites_of_wait};
 use super::timeline::{FindingWithSpans, Timeline};
 use super::trend::trend;
-use crate::lang::Property;
+use crate::lang::{Property, Type};
 use crate::model::{EntityId, EntityKey, Origin, Span, constant, kind, metric, relation};
 
 /// The diagnosis of one run, with its findings not yet ranked. `window` is in seconds.
@@ -208,9 +208,21 @@ fn span_of_job(found: &FindingWithSpans<'_, '_>) -> Option<Span> {
 
 fn sites_of(found: &FindingWithSpans<'_, '_>) -> Vec<Site> {
     let evaluator = found.evaluator;
+    if let Some(wait) = wait_named_by(evaluator, found.check) {
+        return sites_of_wait(evaluator, wait);
+    }
     let process = process_of(evaluator, found.check.subject());
     let spans = if found.when.is_empty() { &[evaluator.span()] } else { &found.when[..] };
     sites(evaluator, process, &found.detection.case.activities, spans)
+}
+
+/// A rule about a rank names the wait that it tells of in one of its `let`s.
+fn wait_named_by<'p>(evaluator: &Evaluator<'p>, check: &Check<'p>) -> Option<EntityId> {
+    let signature = &check.property.signature;
+    let wait = Type::Entity(evaluator.program.vocabulary.kind_with_id(kind::WAIT)?);
+    let position = signature.lets.iter().position(|definition| definition.ty == wait)?;
+    let index = signature.parameters.len() + position;
+    evaluator.value_of_variable(index, &check.binding.variables).entity()
 }
 
 /// The subject if it is a process, or else the process that it belongs to.

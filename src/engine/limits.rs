@@ -5,7 +5,7 @@ use super::diagnosis::{LimitReading, Subject};
 use super::eval::Evaluator;
 use super::outcome::{Detection, first_greatest};
 use crate::lang::Limit;
-use crate::model::{EntityId, Quantity};
+use crate::model::{EntityId, Quantity, kind};
 
 /// Every limit that could be evaluated on one span of a run.
 pub struct Limits<'p> {
@@ -129,12 +129,14 @@ fn read<'p>(
         let value = evaluator.value(expr, variables).number()?;
         (value > 0.0).then_some(Quantity { value, unit })
     };
+    let mut keys = binding.entities.iter().map(|&entity| evaluator.run.key(entity));
     Some(LimitReading {
         load: positive(&limit.load)?,
         capacity: positive(&limit.capacity)?,
         unit: limit.unit.clone(),
         limit: limit.id.clone(),
         subject: Subject::new(run_index, evaluator.run, binding.subject()),
+        job: keys.find(|key| key.kind == kind::JOB).cloned(),
         title: limit.title.as_ref().map(|title| evaluator.prose(title, variables)),
     })
 }

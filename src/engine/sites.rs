@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::diagnosis::Site;
 use super::eval::Evaluator;
 use crate::model::{Activity, EntityKey, Frame, Location, Run, Span, Stack, Stacks, constant};
+use crate::model::{EntityId, MetricName, metric, relation};
 
 const MAX_SITES: usize = 5;
 
@@ -43,6 +44,31 @@ pub fn sites(
     });
     sites.truncate(MAX_SITES);
     sites
+}
+
+/// The two regions of a wait between ranks, as far as the trace says where they are.
+pub fn sites_of_wait(evaluator: &Evaluator<'_>, wait: EntityId) -> Vec<Site> {
+    let text = |name| evaluator.named(wait, name).into_text();
+    let rank = |name| Some(evaluator.run.key(evaluator.related(wait, name).pop()?).id());
+    let site = |[region, file, line]: [MetricName; 3], role: Option<String>| {
+        let line = evaluator.quantity(wait, line)?.value as u32;
+        Some(Site {
+            function: text(region)?,
+            module: String::new(),
+            place: Some((text(file)?, line)),
+            share: 1.0,
+            stack: Vec::new(),
+            role,
+        })
+    };
+    let waiter = rank(relation::RANK).zip(text(metric::CALL));
+    let waiting = waiter.map(|(rank, call)| format!("where rank {rank} waits in {call}"));
+    let late = rank(relation::ORIGIN).map(|rank| format!("where rank {rank} is meanwhile"));
+    let sites = [
+        site([metric::REGION, metric::REGION_FILE, metric::REGION_LINE], waiting),
+        site([metric::ORIGIN_REGION, metric::ORIGIN_FILE, metric::ORIGIN_LINE], late),
+    ];
+    sites.into_iter().flatten().collect()
 }
 
 /// The total is more than the functions' sum, since generated code has no name.
@@ -93,6 +119,7 @@ fn site(
             .map(|frame| (frame.file.clone(), frame.line)),
         share: times.values().sum::<f64>() / total_seconds,
         stack: frames.map(|frame| frame.function.clone()).collect(),
+        role: None,
     })
 }
 
@@ -104,6 +131,5 @@ fn own_code(stacks: &Stacks, stack: usize) -> Option<(&Location, Option<&Frame>)
 
 /// Code without symbols is named after its file.
 fn function_name(location: &Location, frame: Option<&Frame>) -> String {
-    let of_file = || format!("[{}]", location.module_name().trim_matches(['[', ']']));
-    frame.map_or_else(of_file, |frame| frame.function.clone())
+    frame.map_or_else(|| location.name_of_file(), |frame| frame.function.clone())
 }

@@ -28,11 +28,11 @@ pub struct FleetRecordings {
     pub others: Vec<Entry>,
 }
 
-/// `None` unless the recordings are of several hosts or ranks.
-pub fn find_fleet(
+/// The files at these paths, with the recordings set apart.
+pub fn recordings(
     paths: &[PathBuf],
     excluded: &HashSet<PathBuf>,
-) -> Result<Option<FleetRecordings>, InputError> {
+) -> Result<FleetRecordings, InputError> {
     let mut fleet = FleetRecordings { members: Vec::new(), others: Vec::new() };
     for path in paths {
         let entries = if path.is_dir() {
@@ -47,6 +47,15 @@ pub fn find_fleet(
             }
         }
     }
+    Ok(fleet)
+}
+
+/// `None` unless the recordings are of several hosts or ranks.
+pub fn find_fleet(
+    paths: &[PathBuf],
+    excluded: &HashSet<PathBuf>,
+) -> Result<Option<FleetRecordings>, InputError> {
+    let fleet = recordings(paths, excluded)?;
     let members = &fleet.members;
     let distinct: BTreeSet<_> =
         members.iter().filter_map(|member| Some((member.host.as_ref()?, member.rank))).collect();

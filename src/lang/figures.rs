@@ -17,6 +17,13 @@ pub static TABLE: LazyLock<Table> = LazyLock::new(|| builtin::parsed_table(PATH)
 pub struct Table {
     pub lanes: Vec<Spec>,
     pub tables: Vec<Source>,
+    pub drives: Vec<Source>,
+    pub heat_maps: Source,
+    pub fleet_heat_maps: Source,
+    /// The name of each colour of a thread's time, with the metrics that it stands for.
+    pub budget: IndexMap<String, Vec<String>>,
+    pub machine: Source,
+    pub source_endings: Vec<String>,
     /// The rules that the diagram marks at each place, if their subject is no device.
     pub marks: IndexMap<Place, Vec<String>>,
     /// For each kind of entity, the metrics that make up its configuration.
@@ -59,7 +66,7 @@ pub enum Place {
 #[cfg(test)]
 mod tests {
     use super::TABLE;
-    use crate::model::Origin;
+    use crate::model::{Activity, Origin, kind};
 
     #[test]
     fn the_table_names_only_what_the_rules_declare() {
@@ -70,7 +77,9 @@ mod tests {
             assert!(found.is_some(), "{kind}.{metric}");
         };
         assert!(!TABLE.lanes.is_empty());
-        for source in TABLE.lanes.iter().flat_map(|lane| &lane.from).chain(&TABLE.tables) {
+        let lanes = TABLE.lanes.iter().flat_map(|lane| &lane.from);
+        let single = [&TABLE.heat_maps, &TABLE.fleet_heat_maps, &TABLE.machine];
+        for source in lanes.chain(&TABLE.tables).chain(&TABLE.drives).chain(single) {
             for metric in source.metrics.keys().chain(&source.only) {
                 assert_declared(&source.kind, metric);
             }
@@ -79,6 +88,11 @@ mod tests {
             for metric in metrics {
                 assert_declared(kind, metric);
             }
+        }
+        let budgeted: Vec<&String> = TABLE.budget.values().flatten().collect();
+        budgeted.iter().for_each(|metric| assert_declared(kind::THREAD, metric));
+        for activity in Activity::ALL {
+            assert!(budgeted.iter().any(|name| **name == activity.metric()), "{activity:?}");
         }
         for rule in TABLE.marks.values().flatten() {
             assert!(program.properties.iter().any(|property| property.id == *rule), "{rule}");

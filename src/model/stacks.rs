@@ -75,6 +75,11 @@ impl Location {
     /// The `module` of code that a JIT compiler made.
     pub const GENERATED: &str = "[generated]";
 
+    /// What code without symbols is called, as in `[libc.so.6]`.
+    pub fn name_of_file(&self) -> String {
+        format!("[{}]", self.module_name().trim_matches(['[', ']']))
+    }
+
     /// The file's name without its folders.
     pub fn module_name(&self) -> &str {
         self.module.rsplit('/').next().unwrap_or_default()

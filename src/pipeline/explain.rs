@@ -60,7 +60,7 @@ fn differences_in(
     for finding in diagnosis.findings.iter().filter(|finding| finding.rule == rule) {
         let holds_over_the_run = explained.iter().any(|explanation| {
             explanation.subject.as_ref() == Some(&finding.subject)
- && explanation.verdict == Verdict::Holds
+                && explanation.verdict == Verdict::Holds
         });
         if let Some(span) = finding.when.first()
             && !(finding.throughout && holds_over_the_run)

@@ -126,7 +126,13 @@ impl Survey<'_> {
             redact_runs(runs.iter_mut().collect(), &program.vocabulary, &mut redactor);
         }
         let data = Data { runs, overrides: self.overrides.clone(), timing, ..Data::default() };
-        Ok(fleet::digest(program, data, &name.host, EntityKey::new(kind::MEMBER, &name.id))?)
+        Ok(fleet::digest(
+            program,
+            data,
+            &name.host,
+            EntityKey::new(kind::MEMBER, &name.id),
+            self.inputs.pictures,
+        )?)
     }
 
     fn whole_fleet(&self, digests: &mut [Digest], failures: Vec<(&Member, Error)>) -> Observations {

@@ -188,7 +188,7 @@ impl Gate {
             let message = format!("--max-regression {share}: that is not a share");
             return Err(Error::usage(message, "give 0.1 for 10%"));
         }
-        if inputs.baselines.is_empty() {
+        if !inputs.has_baseline() {
             return Err(Error::usage(
                 "--max-regression needs an earlier run to compare with",
                 "add --baseline FILE",

@@ -1,15 +1,17 @@
 //! What a diagnosis is given.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Error, Formats, Rules, settings};
+use crate::analysis::figures::Pictures;
 use crate::assemble::Setting;
 use crate::engine::Timing;
 use crate::input::folder::is_visible_below;
-use crate::input::roster::{FleetRecordings, Member, find_fleet};
+use crate::input::roster::{FleetRecordings, Member, find_fleet, recordings};
 use crate::input::{Progress, Sources};
 use crate::model::{Note, Observations, Span};
 
@@ -30,6 +32,10 @@ pub struct Inputs {
     pub(super) settings: Vec<Setting>,
     /// What each path of the baseline holds.
     pub(super) baselines: Vec<Sources>,
+    /// If the inputs are a fleet, the members of each run of the baseline. The first run is that of
+    /// the recordings that were named one by one, and may be empty.
+    pub(super) baseline_fleets: Vec<Vec<Member>>,
+    pub(super) pictures: Pictures,
     /// The canonical paths of the reports that this run is to write.
     reports: Vec<PathBuf>,
     pub(super) timing: Timing,
@@ -109,6 +115,7 @@ impl Inputs {
         self.sources.runs.clear();
         self.sources.add_recorded(Observations { source: "recording".into(), ..observations });
         self.timing.window = Some(f64::MAX);
+        self.skip_pictures();
     }
 
     pub(crate) fn report_progress(&mut self, progress: Progress) {
@@ -118,9 +125,13 @@ impl Inputs {
     /// Adds an earlier run to judge this one against.
     ///
     /// In a folder, files of one tool are separate runs, and the others belong to each. A file
-    /// that has been added as an input is no part of the baseline.
+    /// that has been added as an input is no part of the baseline. If the inputs are a fleet, a
+    /// folder holds the recordings of one earlier run of it.
     pub fn add_baseline(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
+        if self.members.len() > 1 {
+            return self.add_baseline_fleet(path);
+        }
         let canonical = fs::canonicalize(path).unwrap_or_default();
         let is_own_file = |file: &&PathBuf| path.is_dir() && is_visible_below(file, &canonical);
         let mut own_files: Vec<&PathBuf> = self.sources.files.iter().filter(is_own_file).collect();
@@ -154,6 +165,36 @@ impl Inputs {
         earlier.separate_runs();
         self.baselines.push(earlier);
         Ok(())
+    }
+
+    fn add_baseline_fleet(&mut self, path: &Path) -> Result<(), Error> {
+        let mut members = recordings(&[path.into()], &HashSet::new())?.members;
+        let canonical = |member: &Member| fs::canonicalize(member.path.as_ref()?).ok();
+        let own: HashSet<PathBuf> = self.members.iter().filter_map(canonical).collect();
+        members.retain(|member| canonical(member).is_none_or(|file| !own.contains(&file)));
+        if members.is_empty() {
+            let message = "it holds no recording of an earlier run";
+            let help = "give --baseline a folder with a recording of each host";
+            return Err(Error::input(path.display(), message, help));
+        }
+        if self.baseline_fleets.is_empty() {
+            self.baseline_fleets.push(Vec::new());
+        }
+        if path.is_dir() {
+            self.baseline_fleets.push(members);
+        } else {
+            self.baseline_fleets[0].extend(members);
+        }
+        Ok(())
+    }
+
+    pub(super) fn has_baseline(&self) -> bool {
+        !self.baselines.is_empty() || !self.baseline_fleets.is_empty()
+    }
+
+    /// Saves the time that a page's pictures take, where no page is to be written.
+    pub(crate) fn skip_pictures(&mut self) {
+        self.pictures = Pictures::Skipped;
     }
 
     /// Takes files of one tool to be separate runs, as in a baseline.

@@ -5,6 +5,7 @@ pub(crate) mod catalogue;
 pub(crate) mod config;
 mod error;
 pub(crate) mod example;
+pub(crate) mod excerpts;
 pub(crate) mod explain;
 mod fleet;
 mod gate;
@@ -37,7 +38,7 @@ pub use rules::Rules;
 pub use rules_builder::RulesBuilder;
 
 use crate::analysis::gate::{Evidence, Policy};
-use crate::analysis::{self, compare::compare as compare_runs};
+use crate::analysis::{self, Fleets, compare::compare as compare_runs};
 use crate::engine::Data;
 use crate::redact::{Redactor, redact_runs};
 use crate::report::{Comparison, Report};
@@ -63,8 +64,8 @@ pub fn diagnose(rules: &Rules, inputs: &Inputs) -> Result<Report, Error> {
 /// A diagnosis with a gate's verdict. `rules` must hold the policy's conditions as its queries.
 fn diagnose_under(policy: &Policy, rules: &Rules, inputs: &Inputs) -> Result<Report, Error> {
     let program = &rules.program;
-    let Prepared { data, hosts } = prepare::prepare(rules, inputs)?;
-    let analysis = analysis::analyse(program, &data, &hosts)?;
+    let Prepared { data, fleets } = prepare::prepare(rules, inputs)?;
+    let analysis = analysis::analyse(program, &data, &fleets, inputs.pictures)?;
     let today = TimeZone::UTC.to_datetime(Timestamp::now()).date();
     let verdict = policy.judge(Evidence { program, data: &data, analysis: &analysis, today })?;
     Ok(Report::new(&analysis, &verdict)?)
@@ -90,6 +91,7 @@ pub(crate) fn compare(
     privacy: Privacy,
 ) -> Result<Comparison, Error> {
     let program = &rules.program;
+    let pictures = after.pictures;
     let mut before = prepare(rules, before)?;
     let mut after = prepare(rules, after)?;
     if privacy == Privacy::Redacted {
@@ -97,8 +99,8 @@ pub(crate) fn compare(
         let runs = before.runs.iter_mut().chain(&mut after.runs).collect();
         redact_runs(runs, &program.vocabulary, &mut Redactor::default());
     }
-    let analyses =
-        [analysis::analyse(program, &before, &[])?, analysis::analyse(program, &after, &[])?];
+    let analyse = |data| analysis::analyse(program, data, &Fleets::default(), pictures);
+    let analyses = [analyse(&before)?, analyse(&after)?];
     let sides = [(&before, &analyses[0].diagnosis), (&after, &analyses[1].diagnosis)];
     Ok(Comparison::new(compare_runs(program, sides), &analyses)?)
 }

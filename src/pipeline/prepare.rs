@@ -7,7 +7,7 @@ use super::fleet::{self, Survey};
 use super::ratings::add_listed_ratings;
 use super::settings::Settings;
 use super::{Error, Inputs, Rules};
-use crate::analysis::fleet::Digest;
+use crate::analysis::Fleets;
 use crate::assemble::{Setting, Thresholds, assemble};
 use crate::classify::classify;
 use crate::engine::{self, Data, Overrides, Timing};
@@ -24,8 +24,7 @@ const MAX_WINDOWS: f64 = 2000.0;
 
 pub struct Prepared {
     pub data: Data,
-    /// Each host's diagnosis, if the inputs are a fleet. The one run then holds its members.
-    pub hosts: Vec<Digest>,
+    pub fleets: Fleets,
 }
 
 pub fn prepare(rules: &Rules, inputs: &Inputs) -> Result<Prepared, Error> {
@@ -34,7 +33,7 @@ pub fn prepare(rules: &Rules, inputs: &Inputs) -> Result<Prepared, Error> {
     let Sources { runs: sources, notes, .. } = &inputs.sources;
     let mut redactor = Redactor::default();
     let mut data = Data { overrides, timing: inputs.timing, ..Data::default() };
-    let mut hosts = Vec::new();
+    let mut fleets = Fleets::default();
     match &members[..] {
         [] => data.runs = runs_of(rules, &data.overrides, inputs.timing, &facts, sources, notes)?,
         [only_host] if only_host.ranks <= Some(1) => {
@@ -44,8 +43,8 @@ pub fn prepare(rules: &Rules, inputs: &Inputs) -> Result<Prepared, Error> {
             data.runs = runs_of(rules, &data.overrides, inputs.timing, &facts, &sources, &notes)?;
         }
         _ if !inputs.baselines.is_empty() => {
-            let message = "many hosts cannot be judged against a baseline";
-            return Err(Error::input("--baseline", message, "give one host's recording"));
+            let message = "only a fleet's recordings can be judged against a baseline";
+            return Err(Error::input("--baseline", message, "select one host"));
         }
         members => {
             let overrides = &data.overrides;
@@ -55,7 +54,17 @@ pub fn prepare(rules: &Rules, inputs: &Inputs) -> Result<Prepared, Error> {
             data.timing = Timing::default();
             let sources = [&sources[..], &[vec![whole_fleet]]].concat();
             data.runs = runs_of(rules, &data.overrides, data.timing, &[], &sources, notes)?;
-            hosts = digests;
+            fleets.hosts = digests;
+            for members in inputs.baseline_fleets.iter().filter(|members| !members.is_empty()) {
+                let (digests, whole) = Survey { members, ..survey }.run(&mut redactor)?;
+                let runs = runs_of(rules, overrides, data.timing, &[], &[vec![whole]], &[])?;
+                for flaw in runs.iter().flat_map(Run::flaws) {
+                    let note = Note::InBaseline { flaw: flaw.clone() };
+                    data.runs.iter_mut().for_each(|run| run.note(note.clone()));
+                }
+                data.baselines.extend(runs);
+                fleets.baselines.push(digests);
+            }
         }
     }
     add_baselines_and_notes(rules, inputs, &facts, &mut data)?;
@@ -63,7 +72,7 @@ pub fn prepare(rules: &Rules, inputs: &Inputs) -> Result<Prepared, Error> {
         let runs = data.runs.iter_mut().chain(&mut data.baselines).collect();
         redact_runs(runs, &rules.program.vocabulary, &mut redactor);
     }
-    Ok(Prepared { data, hosts })
+    Ok(Prepared { data, fleets })
 }
 
 /// Joins the sources into runs. Each run gets the `notes`, which are about the inputs as a whole.

@@ -2,17 +2,17 @@
 
 use super::Error;
 use crate::report::pages::Pages;
-use crate::report::{Colour, Detail, Report};
+use crate::report::{Colour, Detail, Excerpts, Report};
 
 impl Report {
     /// The report as `xio diagnose` prints it, 80 columns wide.
     pub fn to_text(&self, detail: Detail, colour: Colour) -> Result<String, Error> {
-        Ok(self.text(&Pages::default(), detail, colour)?)
+        Ok(self.text(&Pages::default(), detail, colour, &Excerpts::default())?)
     }
 
     /// The report as one page that needs no network.
     pub fn to_html(&self) -> Result<String, Error> {
-        Ok(self.html()?)
+        Ok(self.html(&Excerpts::default())?)
     }
 
     /// The report as Markdown, for a job's summary or a pull request.

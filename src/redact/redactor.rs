@@ -12,7 +12,7 @@ use crate::model::{EntityKey, Location, MetricName, Origin, PciAddress, kind, me
 use crate::store::Rewriter;
 
 /// The built-in facts that are private as a whole: the kind, the fact, and its stand-ins' name.
-const PRIVATE_FACTS: [(&str, MetricName, &str); 8] = [
+const PRIVATE_FACTS: [(&str, MetricName, &str); 10] = [
     (kind::HOST, metric::NAME, "host"),
     (kind::EXPERIMENT, metric::COMMAND, "command"),
     (kind::DISK, metric::SERIAL, "serial"),
@@ -21,6 +21,8 @@ const PRIVATE_FACTS: [(&str, MetricName, &str); 8] = [
     (kind::JOB, metric::TARGET, "path"),
     (kind::WORKLOAD, metric::MOST_READ_FILE, "path"),
     (kind::DEPENDENCY, metric::ADDRESS, "address"),
+    (kind::WAIT, metric::REGION_FILE, "path"),
+    (kind::WAIT, metric::ORIGIN_FILE, "path"),
 ];
 /// Paths under these name hardware and the kernel's settings, but for the exceptions.
 const PUBLIC_FOLDERS: [&str; 3] = ["/dev/", "/proc/", "/sys/"];

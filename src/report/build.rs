@@ -11,7 +11,7 @@ use super::{IoFigures, JobResult, Offer, RenderError, Subject, Sweep, notes};
 use crate::analysis::Analysis;
 use crate::analysis::gate::{FindingStatus, Verdict};
 use crate::engine::{self, Change, Diagnosis, LimitReading, Prose, Sizing, Suggestion};
-use crate::model::{Flaw, Quantity, Span, Unit, kind};
+use crate::model::{EntityKey, Flaw, Quantity, Span, Unit, kind};
 
 /// The source of a figure that no input holds, because the rule worked it out.
 const WORKED_OUT: &str = "rule";
@@ -230,6 +230,7 @@ impl Builder<'_> {
             load: reading.load.value,
             capacity: reading.capacity.value,
             unit: reading.load.unit.dimension.symbol(),
+            job: reading.job.as_ref().map(EntityKey::id),
             load_display,
             capacity_display,
         })
@@ -299,6 +300,7 @@ fn site(site: &engine::Site) -> Site {
         file,
         line,
         stack: site.stack.clone(),
+        role: site.role.clone(),
     }
 }
 

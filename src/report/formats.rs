@@ -2,7 +2,7 @@
 
 use super::pages::{DIAGNOSIS, MARKDOWN, Pages};
 use super::view::View;
-use super::{RenderError, Report};
+use super::{Excerpts, RenderError, Report};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -54,6 +54,7 @@ pub enum Colour {
 }
 
 /// What a format needs besides the report.
+#[derive(Clone, Copy)]
 pub struct Presentation<'p> {
     pub pages: &'p Pages,
     pub detail: Detail,
@@ -62,6 +63,7 @@ pub struct Presentation<'p> {
     pub anchor: &'p str,
     /// When the report is written, in seconds from 1970.
     pub time: i64,
+    pub excerpts: &'p Excerpts,
 }
 
 impl Format {
@@ -85,14 +87,14 @@ impl Report {
         format: Format,
         presentation: &Presentation<'_>,
     ) -> Result<String, RenderError> {
-        let Presentation { pages, detail, colour, anchor, time } = *presentation;
+        let Presentation { pages, detail, colour, anchor, time, excerpts } = *presentation;
         match format {
-            Format::Text => self.text(pages, detail, colour),
+            Format::Text => self.text(pages, detail, colour, excerpts),
             Format::Json => Ok(self.to_json()),
             Format::Junit => self.junit(pages),
             Format::Sarif => Ok(self.sarif(anchor)),
             Format::Markdown => self.markdown(pages),
-            Format::Html => self.html(),
+            Format::Html => self.html(excerpts),
             Format::Prometheus => self.prometheus(time),
         }
     }
@@ -111,11 +113,13 @@ impl Report {
         pages: &Pages,
         detail: Detail,
         colour: Colour,
+        excerpts: &Excerpts,
     ) -> Result<String, RenderError> {
-        pages.render(&DIAGNOSIS, &View::new(self, detail, colour))
+        pages.render(&DIAGNOSIS, &View::new(self, detail, colour, excerpts))
     }
 
     pub(crate) fn markdown(&self, pages: &Pages) -> Result<String, RenderError> {
-        pages.render(&MARKDOWN, &View::new(self, Detail::Brief, Colour::Never))
+        pages
+            .render(&MARKDOWN, &View::new(self, Detail::Brief, Colour::Never, &Excerpts::default()))
     }
 }

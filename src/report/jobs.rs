@@ -21,6 +21,9 @@ pub struct JobResult {
     pub depth: Option<f64>,
     /// How many threads or processes submitted requests.
     pub threads: Option<f64>,
+    /// The most requests that it could have in flight, over all its threads.
+    #[serde(skip)]
+    pub(super) total_depth: Option<f64>,
     /// Its operations are reads and writes of storage, and not, say, a server's requests.
     #[serde(skip)]
     pub is_storage: bool,
@@ -46,6 +49,8 @@ pub struct JobResult {
     pub cpu_busy: Option<f64>,
     /// What limits it, such as `drive`, `depth` or `CPU`. A drive's part has none.
     pub limited_by: Option<String>,
+    /// How much of its rating the fullest of its drives delivered.
+    pub share_of_rating: Option<f64>,
     /// The jobs that ran side by side in it, or else the drives that it was spread over.
     pub parts: Vec<JobResult>,
 }
@@ -78,6 +83,7 @@ impl JobResult {
             request_size: number(row, metric::REQUEST_SIZE),
             depth: number(row, metric::DEPTH),
             threads: number(row, metric::THREADS),
+            total_depth: number(row, metric::TOTAL_DEPTH),
             is_storage: *row.value(metric::IS_STORAGE) != Shown::Bool(false),
             iops: number(row, metric::IOPS),
             bandwidth: number(row, metric::BANDWIDTH),
@@ -90,6 +96,7 @@ impl JobResult {
             sync_latency_p99: number(row, metric::SYNC_LATENCY_P99),
             cpu_busy: number(row, metric::CPU_BUSY),
             limited_by: text(row, metric::LIMITED_BY),
+            share_of_rating: number(row, metric::SHARE_OF_RATING),
             parts: Vec::new(),
         }
     }
@@ -107,10 +114,7 @@ impl Sweep {
 }
 
 fn number(row: &Row, name: MetricName) -> Option<f64> {
-    match row.value(name) {
-        Shown::Quantity(quantity) => Some(quantity.value),
-        _ => None,
-    }
+    Some(row.value(name).quantity()?.value)
 }
 
 fn text(row: &Row, name: MetricName) -> Option<String> {

@@ -170,6 +170,9 @@ pub struct Site {
     pub line: Option<u32>,
     /// The named functions of that stack, from the leaf up.
     pub stack: Vec<String>,
+    /// For one end of a wait between MPI ranks, what happens there. Its `line` is where the region
+    /// begins.
+    pub role: Option<String>,
 }
 
 /// One figure behind a finding.
@@ -251,6 +254,9 @@ pub struct Limit {
     pub capacity: f64,
     /// The base unit of the load and of the capacity.
     pub unit: String,
+    /// The job whose load it is, if it is any one job's.
+    #[serde(skip)]
+    pub(super) job: Option<String>,
     #[serde(skip)]
     pub(super) load_display: String,
     #[serde(skip)]

@@ -5,6 +5,7 @@
 
 mod build;
 mod comparison;
+mod excerpts;
 mod explanation;
 mod exposition;
 mod filters;
@@ -31,6 +32,7 @@ mod words;
 use minijinja::ErrorKind;
 
 pub use comparison::Comparison;
+pub use excerpts::{Excerpts, SourceLine};
 pub use explanation::{Explained, answers_json, answers_text, rows_json, rows_text};
 pub use formats::{Colour, Detail, FORMATS, Format, Presentation};
 pub use gate::{GateCheck, GateStatus, GateVerdict};

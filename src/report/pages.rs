@@ -61,15 +61,27 @@ pub const REPLACEABLE: [Page; 3] = [DIAGNOSIS, MARKDOWN, JUNIT];
 const WORDS: Page = page!("words.txt");
 
 /// What the HTML pages extend and include.
-const HTML_PARTS: [Page; 8] = [
+const HTML_PARTS: [Page; 20] = [
     page!("html/frame.html"),
     page!("html/widgets.html"),
     page!("html/data_path.html"),
     page!("html/limits.html"),
     page!("html/timelines.html"),
     page!("html/findings.html"),
-    page!("html/report.css"),
-    page!("html/report.js"),
+    page!("html/plots.html"),
+    page!("html/programs.html"),
+    page!("html/heat_map.html"),
+    page!("html/tables.html"),
+    page!("html/style/page.css"),
+    page!("html/style/data_path.css"),
+    page!("html/style/pictures.css"),
+    page!("html/style/programs.css"),
+    page!("html/script/page.js"),
+    page!("html/script/tables.js"),
+    page!("html/script/plots.js"),
+    page!("html/script/timelines.js"),
+    page!("html/script/flame.js"),
+    page!("html/script/heat_map.js"),
 ];
 
 /// A user's templates, by the name of the page that each replaces.
@@ -139,6 +151,7 @@ fn html_environment() -> Result<Environment<'static>, Error> {
         let escaped = if value.is_safe() { text } else { filters::xml(&text) };
         Ok(output.write_str(&escaped)?)
     });
+    environment.add_filter("amount", filters::amount);
     // A template's escaping is fixed when it is added, so the shared phrases are added again.
     environment.add_template("words", WORDS.text)?;
     for part in HTML_PARTS {

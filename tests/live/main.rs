@@ -2,7 +2,7 @@
 //! direct I/O.
 
 mod attached;
-#[path = "../support/browser.rs"]
+#[path = "../support/browser/mod.rs"]
 mod browser;
 #[path = "../support/cases.rs"]
 mod cases;
@@ -13,7 +13,10 @@ mod editor;
 mod lab;
 mod pages;
 mod peers;
+mod pictures;
 mod proving;
+#[path = "../support/recording.rs"]
+mod recording;
 mod running;
 mod self_test;
 mod storage;

@@ -228,7 +228,8 @@ fn explain_keeps_the_brackets() {
 fn a_rule_from_a_run_has_its_values_and_passes_its_tests() {
     for (input, value) in [
         ("examples/device-bound/fio.txt", "\"randread\""),
-        ("examples/cookbook/disks.csv", "ACME NV960"),
+        // Its slowest disk is the one of another make.
+        ("examples/cookbook/disks.csv", "Globex X1"),
         ("examples/slow-program/before.xio.gz", "workload."),
         ("examples/pcie-link/lspci.txt", "device."),
         ("tests/readers/wrk.txt", "36.5169 k IOPS"),

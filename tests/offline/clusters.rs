@@ -166,3 +166,57 @@ fn two_recordings_of_one_host_are_two_runs() {
         [1, 2]
     );
 }
+
+#[test]
+fn a_wait_names_the_regions_at_both_of_its_ends() {
+    let region = |name: &str, line: u32| {
+        format!(
+            "REGION  1  Name: \"{name}\" <1> (Aka. \"{name}\" <1>), Descr.: \"\" <0>, Role: FUNCTION, \
+             Paradigm: COMPILER, Flags: NONE, File: \"/home/ann/ring.c\" <2>, Begin: {line}, End: 0\n"
+        )
+    };
+    let trace = pipeline().replacen(
+        '\n',
+        &format!("\n{}{}", region("solve", 3), region("<consume>", 9)),
+        1,
+    );
+    let folder = Folder::with(&[("trace.txt", &trace)]);
+    folder
+        .xio("diagnose trace.txt -v")
+        .says("<consume> (ring.c:9), where rank 1 waits in MPI_Recv")
+        .says("solve (ring.c:3), where rank 0 is meanwhile");
+    folder.xio("diagnose trace.txt --format html").says("in MPI_Recv for").says("wait chain");
+    assert!(!folder.xio("diagnose trace.txt --redact --format json").out.contains("/home/ann"));
+}
+
+#[test]
+fn a_fleet_is_judged_against_an_earlier_run_on_other_hosts() {
+    let folder = fleet();
+    let write_run = |name: &str, stretch: f64, throttled_hosts: usize| {
+        for host in 0..7 {
+            let kind = if host < throttled_hosts { "quota-strong" } else { "under-its-quota" };
+            let recording = real(&format!("{kind}.root"));
+            let varied = Recording::varied(&recording, &format!("{name}{host}"), stretch, 1.0);
+            folder.write(&format!("{name}/{host}.xio"), varied);
+        }
+    };
+    let change = |run: &str, baseline: &str| {
+        let report = folder.xio(&format!("diagnose {run} --baseline {baseline} --format json"));
+        report.exits(0).json().finding("cpu_throttled")["baseline"].clone()
+    };
+    write_run("one", 1.0, 1);
+    write_run("same", 1.0, 1);
+    write_run("all", 1.0, 7);
+    assert_eq!(change("one", "runs"), "new");
+    assert_eq!(change("same", "one"), "unchanged");
+    assert_eq!(change("all", "one"), "worse");
+    folder.xio("diagnose one --baseline runs --fail-on high").exits(1);
+    folder.xio("diagnose same --baseline one --fail-on high").exits(0);
+    folder.xio("diagnose one --baseline one").exits(2).says("no recording of an earlier run");
+
+    write_run("slow", 1.5, 0);
+    write_run("quick", 1.0, 0);
+    folder.xio("diagnose slow --baseline quick --max-regression 10%").exits(1).says("50%");
+    folder.xio("diagnose quick --baseline runs --max-regression 10%").exits(0);
+    folder.xio("diagnose one --format html").says("Hosts over time").says("▲ one0");
+}

@@ -26,13 +26,24 @@ fn an_hour_is_a_small_page_that_keeps_its_spikes() {
         series.push((["disk", name, "bytes_read"], totals.collect()));
         series.push((["disk", name, "bytes_written"], vec![0; 3601]));
     }
+    // No two neighbouring cells of the CPUs' heat map are alike, which makes it as large as can be.
+    let cpus: Vec<String> = (0..256).map(|cpu| cpu.to_string()).collect();
+    for (cpu, name) in (0..).zip(&cpus) {
+        let idle = (0..=3600).scan(0, |total, second: i64| {
+            *total += (second / 30 + cpu) % 2;
+            Some(*total)
+        });
+        series.push((["cpu", name, "idle_time"], idle.collect()));
+        series.push((["cpu", name, "iowait_time"], vec![0; 3601]));
+    }
     let folder = Folder::with(&[]);
     folder.write("hour.xio", Recording::of_counters(&series).finished());
     let page = folder.xio("diagnose hour.xio --format html").exits(0).out;
-    assert!(page.len() < 5 << 20);
+    assert!(page.len() < 2_000_000);
     assert!(page.contains("all 24 <output>peak 10 GB/s"));
-    // The top of a lane is at 4, and zero at 98.
-    assert_eq!((page.matches("V4.0").count(), page.matches("V98.0H").count()), (1, 2));
+    // The top of a lane is at 0, and zero at 100.
+    assert_eq!((page.matches("V0.0").count(), page.matches("V100.0H").count()), (1, 2));
+    assert!(page.contains("How busy each CPU was") && page.contains("CPU 248"));
 }
 
 #[test]
@@ -202,4 +213,47 @@ fn a_failed_run_is_no_gain_and_a_report_replaces_no_input() {
     folder.xio("compare good good").says("Time taken is the same");
     folder.xio("compare old old -o old/a.json").exits(2).says("is no report of xio's");
     (0..2).for_each(|_| drop(folder.xio("diagnose old -o old/report.json").exits(0)));
+}
+
+/// The recording names line 25 of `./tuning.c`, in the function `append_log`.
+#[test]
+fn source_lines_are_shown_only_where_they_are_asked_for() {
+    let source = format!("void append_log() {{\n{}  fsync(<private>);\n}}\n", "\n".repeat(23));
+    let folder = Folder::with(&[("tuning.c", &source)]);
+    let diagnose = |options: &str| {
+        folder.xio(&format!("diagnose {} {options}", recorded("late-fsync-strong.root")))
+    };
+    diagnose("-v -o r.txt -o r.html -o r.json -o r.md").says(">     25    fsync(<private>);");
+    for file in ["r.txt", "r.html", "r.json", "r.md"] {
+        assert!(!folder.read(file).contains("private"), "{file}");
+    }
+    diagnose("--source --format html").says("data-line=\"25\">  fsync(&lt;private&gt;);");
+    diagnose("--source --redact").exits(2);
+    for options in ["", "-v --redact", "-v --format json", "-v --format html"] {
+        assert!(!diagnose(options).exits(0).out.contains("private"), "{options}");
+    }
+
+    folder.write("tuning.c", source.replace("append_log", "another_program"));
+    assert!(!diagnose("-v").out.contains("private"));
+    folder.write("key.pem", &source);
+    shell(folder.path(), "ln -sf key.pem tuning.c").exits(0);
+    assert!(!diagnose("-v").out.contains("private"));
+}
+
+#[test]
+fn a_comparison_draws_the_calls_that_have_gone() {
+    let page = xio(
+        &project().join("examples/slow-program"),
+        "compare before.xio.gz after.xio.gz --format html",
+    );
+    let page = page.exits(0).says("<h1 class=\"better\">").out;
+    let wait = page.lines().find(|line| line.contains(">socket wait (off CPU)<")).unwrap();
+    assert!(wait.starts_with("<div class=\"much-shorter\""), "{wait}");
+}
+
+#[test]
+fn a_page_draws_the_chain_of_waits_from_the_client_to_the_server() {
+    xio(&project().join("examples/slow-program"), "diagnose before.xio.gz --format html")
+        .says("<div class=\"wait chain\">")
+        .says("for a reply from");
 }

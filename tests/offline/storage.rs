@@ -144,3 +144,22 @@ fn a_table_of_times_may_have_remarks_and_gaps() {
     let listing = Folder::with(&[("tps.csv", table)]).xio("metrics tps.csv --format json").json();
     assert_eq!(listing.metric("experiment", "tps"), 600.0);
 }
+
+/// The jobs ran in turn, and the best of them was not the last.
+#[test]
+fn the_limits_and_the_drawn_rate_of_a_sweep_are_those_of_its_best_job() {
+    let in_turn = |(group, (depth, iops)): (usize, (f64, f64))| {
+        let mut job = job("nvme0n1", depth, iops);
+        job["jobname"] = json!(format!("depth-{depth}"));
+        job["groupid"] = json!(group);
+        job["sys_cpu"] = json!(iops / 2000.0);
+        job
+    };
+    let results = [(4.0, 40e3), (32.0, 100e3), (1.0, 10e3)];
+    let jobs: Vec<Value> = results.into_iter().enumerate().map(in_turn).collect();
+    let folder = Folder::with(&[("fio.json", &report_of(&jobs))]);
+    let page = folder.xio("diagnose fio.json --format html").says("<span>410 MB/s</span>").out;
+    let ladder = page.split("<ol class=\"ladder\">").nth(1).unwrap().split("</ol>").next().unwrap();
+    assert_eq!(ladder.matches("<li>").count(), 1);
+    assert!(ladder.contains("for job depth-32"), "{ladder}");
+}

@@ -90,13 +90,7 @@ struct Series {
 impl Drawing<'_, '_> {
     /// `None` if the source has nothing but zeros to draw.
     fn lane(&self, title: &'static str) -> Option<Lane> {
-        let mut entities = self.evaluator.all(&self.source.kind).to_vec();
-        if let Some(flag) = &self.source.only {
-            entities.retain(|&entity| {
-                let flag = self.evaluator.metric_called(entity, flag);
-                flag.is_some_and(|flag| self.evaluator.metric(entity, flag).is_true())
-            });
-        }
+        let entities = self.evaluator.drawn_by(self.source);
         let mut unit = None;
         let mut curves = Vec::new();
         for (name, label) in &self.source.metrics {
@@ -134,7 +128,7 @@ impl Drawing<'_, '_> {
         let count = all.len();
         let mut curves = Vec::new();
         if count > MAX_SEPARATE_ENTITIES {
-            let words = if self.source.peak { "the busiest of" } else { "all" };
+            let words = if self.source.peak { "the highest of" } else { "all" };
             if let Some(merged) = self.merged(&all) {
                 curves.push(curve(&format!("{words} {count}"), merged));
             }

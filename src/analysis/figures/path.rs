@@ -1,6 +1,6 @@
 //! The way from each device in use to its socket.
 
-use crate::engine::{Evaluator, Shown};
+use crate::engine::{Evaluator, Shown, first_greatest};
 use crate::model::{EntityId, EntityKey, Quantity, RelationName, kind, metric, relation};
 
 /// The first of these that leads anywhere gives the next device towards the socket.
@@ -112,13 +112,13 @@ fn detail(evaluator: &Evaluator<'_>, device: EntityId) -> String {
     String::new()
 }
 
-/// The result of a job that used only this device, or else what was measured on the device.
+/// The best result of the jobs that used only this device, or else what was measured on it.
 fn traffic(evaluator: &Evaluator<'_>, device: EntityId) -> Option<Quantity> {
-    if let Some(job) = evaluator.related(device, relation::JOBS).pop()
-        && evaluator.related(job, relation::DISKS) == [device]
-        && let Some(bandwidth) = evaluator.quantity(job, metric::BANDWIDTH)
-    {
-        return Some(bandwidth);
+    let mut jobs = evaluator.related(device, relation::JOBS);
+    jobs.retain(|&job| evaluator.related(job, relation::DISKS) == [device]);
+    let results = jobs.into_iter().filter_map(|job| evaluator.quantity(job, metric::BANDWIDTH));
+    if let Some(best) = first_greatest(results, |bandwidth| bandwidth.value) {
+        return Some(best);
     }
     let measured = evaluator.quantity(device, metric::BANDWIDTH);
     measured.or_else(|| evaluator.quantity(device, metric::LOAD))

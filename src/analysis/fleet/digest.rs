@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::analysis::figures::{Pictures, host_rows};
 use crate::engine::{self, Data, Diagnosis, Evaluator, Finding, Shown, Subject, TooCostly};
 use crate::lang::Program;
-use crate::model::{self, EntityId, EntityKey, Nature, Reading, kind, metric};
+use crate::model::{self, EntityId, EntityKey, Nature, Reading, Timed, kind, metric};
 
 /// A finding keeps only the last of its evidence, which ends with what the rule worked out.
 const MAX_EVIDENCE: usize = 40;
@@ -17,6 +18,8 @@ pub struct Digest {
     /// The member's metrics, as its own recording gives them.
     pub facts: Vec<Reading>,
     pub(super) host: String,
+    /// Its row in each of the fleet's heat maps.
+    pub(super) heat: Vec<Option<Timed>>,
     /// The worst of each finding and of each limit, and which rules were checked.
     pub(super) diagnosis: Diagnosis,
 }
@@ -27,12 +30,14 @@ pub fn digest(
     mut data: Data,
     host: &str,
     member: EntityKey,
+    pictures: Pictures,
 ) -> Result<Digest, TooCostly> {
     let mut digest = Digest {
         member,
         program: EntityKey::ALL.into(),
         facts: Vec::new(),
         host: host.into(),
+        heat: Vec::new(),
         diagnosis: condensed(engine::diagnose(program, &data)?, host),
     };
     // The member's formulas read the host's own entities, so they are evaluated in the host's run.
@@ -40,6 +45,9 @@ pub fn digest(
     let Some(member) = run.add(&program.vocabulary, &digest.member) else { return Ok(digest) };
     let evaluator = data.evaluator(program, &data.runs[0]);
     digest.facts = facts(&evaluator, member);
+    if pictures == Pictures::Drawn {
+        digest.heat = host_rows(&evaluator);
+    }
     if let Some(name) = measured_program(&evaluator) {
         digest.program = name;
     }

@@ -3,6 +3,7 @@
 //! Each host is diagnosed by itself and kept as a [`Digest`]. The digests' facts then make a run
 //! of the whole fleet, whose diagnosis [`merge`] completes.
 
+mod baseline;
 mod digest;
 mod findings;
 
@@ -10,10 +11,13 @@ use std::collections::{BTreeSet, HashSet};
 
 use indexmap::IndexMap;
 
+pub use baseline::mark_changes;
 pub use digest::{Digest, digest};
 
+use super::figures::{HeatMap, HeatRow};
 use crate::engine::{Data, Diagnosis, NotChecked, Passed, Subject};
 use crate::lang::Program;
+use crate::lang::figures::TABLE;
 use crate::model::{EntityKey, Flaw, Note, kind};
 
 /// Of the hosts' flaws, and again of their other notes, this many are kept.
@@ -32,6 +36,23 @@ pub fn merge(fleet: &mut Diagnosis, digests: &[Digest], program: &Program, data:
     merge_not_checked(fleet, digests);
     merge_limits(fleet, digests);
     digests.iter().map(|digest| &digest.host).collect::<HashSet<_>>().len()
+}
+
+/// A row is marked if its host is the subject of a finding about the fleet, as a straggler is.
+pub fn heat_maps(digests: &[Digest], fleet: &Diagnosis) -> Vec<HeatMap> {
+    let subjects: HashSet<&EntityKey> =
+        fleet.findings.iter().map(|finding| &finding.subject.entity).collect();
+    let map = |(index, title): (usize, &'static String)| {
+        let row = |digest: &Digest| {
+            Some(HeatRow {
+                name: digest.member.id(),
+                is_marked: subjects.contains(&digest.member),
+                shares: digest.heat.get(index)?.clone()?,
+            })
+        };
+        HeatMap::new(title, digests.iter().filter_map(row).collect())
+    };
+    TABLE.fleet_heat_maps.metrics.values().enumerate().filter_map(map).collect()
 }
 
 /// Each note once, with the hosts that have it. A command's failure is kept however many there are.

@@ -2,6 +2,7 @@
 
 use super::Evaluator;
 use crate::engine::diagnosis::Shown;
+use crate::lang::figures::Source;
 use crate::model::{EntityId, MetricId, MetricName, Origin, Quantity, RelationName};
 
 impl<'p> Evaluator<'p> {
@@ -22,15 +23,25 @@ impl<'p> Evaluator<'p> {
 
     /// A metric over the whole run. It is unknown too if the entity's kind has no such metric.
     pub fn named(&self, entity: EntityId, name: MetricName) -> Shown {
-        let metric = self.metric_id(entity, name);
+        self.called(entity, name.as_str())
+    }
+
+    /// The same for a name from a table in `rules/`.
+    pub fn called(&self, entity: EntityId, name: &str) -> Shown {
+        let metric = self.metric_called(entity, name);
         metric.map_or(Shown::Unknown, |metric| self.shown_metric(entity, metric))
     }
 
+    /// The entities that one of the report's tables draws.
+    pub fn drawn_by(&self, source: &Source) -> Vec<EntityId> {
+        let is_drawn = |entity: &EntityId| {
+            source.only.iter().all(|flag| self.called(*entity, flag) == Shown::Bool(true))
+        };
+        self.all(&source.kind).iter().copied().filter(is_drawn).collect()
+    }
+
     pub fn quantity(&self, entity: EntityId, name: MetricName) -> Option<Quantity> {
-        match self.named(entity, name) {
-            Shown::Quantity(quantity) => Some(quantity),
-            _ => None,
-        }
+        self.named(entity, name).quantity()
     }
 
     /// Whether a flag is known to be true.

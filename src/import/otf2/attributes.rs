@@ -20,6 +20,14 @@ impl<'line> Attributes<'line> {
         Some(name)
     }
 
+    /// The name, the file and the first line in a region's definition, if it has them all.
+    pub fn definition_of_region(self) -> Option<(&'line str, &'line str, u64)> {
+        let quoted_after = |key: &str| Some(self.0.split_once(key)?.1.split_once("\" <")?.0);
+        let file = quoted_after(", File: \"").filter(|file| !file.is_empty())?;
+        let line = self.number("Begin: ").filter(|&line| line > 0)?;
+        Some((quoted_after("Name: \"")?, file, line))
+    }
+
     pub fn request(self) -> Option<u64> {
         self.number("Request: ")
     }

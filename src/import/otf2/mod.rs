@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::{Lines, ParseError, Runs};
 use crate::model::Note;
-use crate::waits::mpi::{Names, Trace};
+use crate::waits::mpi::{NameId, Names, Trace};
 use attributes::Attributes;
 use location::Location;
 
@@ -63,6 +63,7 @@ pub fn read(lines: &mut Lines<'_>) -> Runs {
 #[derive(Default)]
 struct Reader {
     names: Names,
+    places: HashMap<NameId, (String, u64)>,
     locations: BTreeMap<u64, Location>,
     ticks_a_second: Option<f64>,
     call_count: usize,
@@ -77,6 +78,10 @@ impl Reader {
         if event == "CLOCK_PROPERTIES" {
             let ticks = Attributes(rest).number("Ticks per Seconds: ");
             self.ticks_a_second = ticks.filter(|&ticks| ticks > 0).map(|ticks| ticks as f64);
+        } else if event == "REGION" {
+            if let Some((name, file, line)) = Attributes(rest).definition_of_region() {
+                self.places.insert(self.names.intern(name), (file.into(), line));
+            }
         } else if matches!(event, "ENTER" | "LEAVE") || event.starts_with("MPI_") {
             let (location, rest) = split_first_word(rest);
             let (tick, attributes) = split_first_word(rest);
@@ -135,7 +140,7 @@ impl Reader {
         for (index, rank) in (0..).zip(&mut ranks) {
             rank.number = if are_all_named { self.rank_numbers[&rank.location] } else { index };
         }
-        Trace { names: self.names, ranks }
+        Trace { names: self.names, places: self.places, ranks }
     }
 }
 

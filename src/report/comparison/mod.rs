@@ -1,5 +1,6 @@
 //! The report of `xio compare`. These types are its JSON, so fields are only ever added.
 
+mod page;
 mod wording;
 
 use serde::Serialize;
@@ -31,6 +32,8 @@ pub struct Comparison {
     results: Vec<ResultChange>,
     findings: Vec<FindingChange>,
     configuration: Vec<SettingChange>,
+    #[serde(skip)]
+    reports: [Report; 2],
 }
 
 #[derive(Serialize)]
@@ -69,6 +72,8 @@ struct ResultChange {
     /// It is the first result of its benchmark.
     main: bool,
     notable: bool,
+    #[serde(skip)]
+    shown_in: Unit,
 }
 
 #[derive(Serialize)]
@@ -127,6 +132,7 @@ impl Comparison {
             results: results.outcomes.into_iter().map(result_change).collect(),
             findings,
             configuration: settings.into_iter().map(setting_change).collect(),
+            reports,
         })
     }
 
@@ -135,7 +141,7 @@ impl Comparison {
         let page = match format {
             Format::Json => return Ok(pretty(self)),
             Format::Markdown => COMPARISON_MARKDOWN,
-            Format::Html => COMPARISON_HTML,
+            Format::Html => return COMPARISON_HTML.render(&page::View::new(self)),
             _ => COMPARISON,
         };
         page.render(&wording::View::new(self))
@@ -212,6 +218,7 @@ fn result_change(outcome: Outcome) -> ResultChange {
         exceeds_noise: gain.exceeds_noise(),
         main: is_main,
         notable: is_notable,
+        shown_in: unit,
     }
 }
 

@@ -65,6 +65,11 @@ fn number(value: &Value) -> Option<f64> {
     value.downcast_object_ref::<Variable>()?.number()
 }
 
+/// A table's cell as a number to sort by, if it is a figure or a product such as "4 x 32".
+pub fn amount(cell: &str) -> Option<f64> {
+    cell.split(" x ").map(|factor| Some(Quantity::parse(factor)?.value)).product()
+}
+
 /// A data rate in bits a second.
 fn bits(rate: &Value) -> String {
     let bits = 8.0 * number(rate).unwrap_or(f64::NAN);

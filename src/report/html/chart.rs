@@ -2,61 +2,50 @@
 
 use serde::Serialize;
 
+use super::scale::{Scale, Tick, with_unit};
 use crate::analysis::figures::{Curve, Lane, Step};
-use crate::model::{Quantity, Span, significant};
+use crate::model::Span;
 use crate::report::view::Entry;
 use crate::report::{Finding, Interval, Report};
 
-const MAX_TICK_GAPS: u8 = 6;
+const MAX_GAPS_UP: u8 = 3;
 const MAX_FINDINGS: usize = 8;
 /// A curve is drawn in about this many steps.
 const CURVE_POINTS: usize = 720;
 
-// A lane's SVG box is 1000 wide and 100 high, and y grows downwards. The margins leave room for the
-// width of the line.
+// A lane's SVG box is 1000 wide and 100 high, and y grows downwards.
 const X_PER_PERCENT: f64 = 10.0;
-const Y_OF_ZERO: f64 = 98.0;
-const Y_OF_TOP: f64 = 4.0;
+const Y_OF_ZERO: f64 = 100.0;
 /// Paths have one decimal, so a smaller difference cannot be drawn.
 const LEAST_VISIBLE_HEIGHT: f64 = 0.1;
-
-const MINUTE: f64 = 60.0;
-const HOUR: f64 = 3600.0;
 
 #[derive(Serialize)]
 pub struct Chart<'r> {
     start_seconds: f64,
     end_seconds: f64,
-    lanes: Vec<DrawnLane<'r>>,
-    ticks: Vec<Label>,
+    lanes: Vec<DrawnLane>,
+    ticks: Vec<Tick>,
     /// The positions at which one phase ends and the next starts.
     phase_changes: Vec<f64>,
     findings: Vec<DatedFinding<'r>>,
 }
 
 #[derive(Serialize)]
-struct DrawnLane<'r> {
-    title: &'r str,
-    /// The value at the lane's upper edge.
-    top: String,
-    curves: Vec<DrawnCurve<'r>>,
+struct DrawnLane {
+    title: &'static str,
+    ticks: Vec<Tick>,
+    curves: Vec<DrawnCurve>,
 }
 
 #[derive(Serialize)]
-struct DrawnCurve<'r> {
-    name: &'r str,
+struct DrawnCurve {
+    name: String,
     /// An SVG path.
     path: String,
     peak: String,
     /// For the pointer, the position at which each step ends and its greatest value. They are pairs
     /// because the page holds thousands of them.
     readings: Vec<(f64, String)>,
-}
-
-#[derive(Serialize)]
-struct Label {
-    position: f64,
-    text: String,
 }
 
 #[derive(Serialize)]
@@ -71,57 +60,71 @@ struct DrawnSpan {
     end: f64,
 }
 
-/// Gives `None` if nothing was sampled more than once.
-pub fn chart<'r>(report: &'r Report, entries: &[Entry<'r>]) -> Option<Chart<'r>> {
-    let axis = report.figures.span?;
-    let lanes = &report.figures.lanes;
-    if lanes.iter().flat_map(|lane| &lane.curves).all(|curve| curve.steps(CURVE_POINTS).len() < 2) {
-        return None;
-    }
+/// With the run's phases, and the spans of its findings.
+pub fn of_run<'r>(report: &'r Report, entries: &[Entry<'r>]) -> Option<Chart<'r>> {
+    let span = report.figures.span?;
+    let axis = Scale::of_time(span);
     let findings = entries.iter().map(|entry| entry.finding);
     let dated =
         findings.filter(|finding| report.is_drawn(&finding.subject) && !finding.when.is_empty());
     let later_phases = report.phases.iter().skip(1);
     Some(Chart {
-        start_seconds: axis.start,
-        end_seconds: axis.end,
-        lanes: lanes.iter().map(|lane| draw_lane(lane, axis)).collect(),
-        ticks: ticks(axis),
-        phase_changes: later_phases.map(|phase| position(axis, phase.start)).collect(),
+        phase_changes: later_phases.map(|phase| axis.position(phase.start)).collect(),
         findings: dated.take(MAX_FINDINGS).map(|finding| draw_finding(finding, axis)).collect(),
+        ..of_lanes(&report.figures.lanes, span)?
     })
 }
 
-fn position(axis: Span, time: f64) -> f64 {
-    let share = ((time - axis.start) / axis.seconds()).clamp(0.0, 1.0);
-    (share * 10_000.0).round() / 100.0
+/// Gives `None` if nothing was sampled more than once.
+pub fn of_lanes(lanes: &[Lane], span: Span) -> Option<Chart<'static>> {
+    lanes.iter().flat_map(|lane| &lane.curves).find(|curve| curve.steps(CURVE_POINTS).len() > 1)?;
+    let axis = Scale::of_time(span);
+    Some(Chart {
+        start_seconds: span.start,
+        end_seconds: span.end,
+        lanes: lanes.iter().map(|lane| draw_lane(lane, axis)).collect(),
+        ticks: axis.time_ticks(),
+        phase_changes: Vec::new(),
+        findings: Vec::new(),
+    })
 }
 
-fn draw_finding(finding: &Finding, axis: Span) -> DatedFinding<'_> {
+fn draw_finding(finding: &Finding, axis: Scale) -> DatedFinding<'_> {
     let draw = |span: &Interval| DrawnSpan {
-        start: position(axis, span.start),
-        end: position(axis, span.end),
+        start: axis.position(span.start),
+        end: axis.position(span.end),
     };
     DatedFinding { finding, spans: finding.when.iter().map(draw).collect() }
 }
 
-fn draw_lane(lane: &Lane, axis: Span) -> DrawnLane<'_> {
-    let with_unit = |value: f64| Quantity { value, unit: lane.unit }.to_string();
+fn draw_lane(lane: &Lane, axis: Scale) -> DrawnLane {
     let top = lane.curves.iter().map(peak).fold(0.0, f64::max);
+    let (height, ticks) = Scale::from_zero(top, MAX_GAPS_UP, lane.unit);
     let mut curves = Vec::new();
     for curve in &lane.curves {
-        let mut readings = Vec::new();
-        for step in curve.steps(CURVE_POINTS) {
-            readings.push((position(axis, step.span.end), with_unit(step.high)));
-        }
         curves.push(DrawnCurve {
-            name: &curve.name,
-            path: path(curve, axis, top),
-            peak: with_unit(peak(curve)),
-            readings,
+            name: curve.name.clone(),
+            path: path(curve, axis, height),
+            peak: with_unit(peak(curve), lane.unit),
+            readings: readings(curve, axis, lane),
         });
     }
-    DrawnLane { title: lane.title, top: with_unit(top), curves }
+    DrawnLane { title: lane.title, ticks, curves }
+}
+
+/// A gap has an empty reading, and neighbours that read the same share one.
+fn readings(curve: &Curve, axis: Scale, lane: &Lane) -> Vec<(f64, String)> {
+    let mut readings: Vec<(f64, String)> = Vec::new();
+    for step in curve.steps(CURVE_POINTS) {
+        let start = axis.position(step.span.start);
+        if start > readings.last().map_or(0.0, |(end, _)| *end) {
+            readings.push((start, String::new()));
+        }
+        let text = with_unit(step.high, lane.unit);
+        readings.pop_if(|(_, earlier)| *earlier == text);
+        readings.push((axis.position(step.span.end), text));
+    }
+    readings
 }
 
 fn peak(curve: &Curve) -> f64 {
@@ -129,9 +132,9 @@ fn peak(curve: &Curve) -> f64 {
 }
 
 /// Draws each step at its least sample, with a spike in its middle up to the greatest.
-fn path(curve: &Curve, axis: Span, top: f64) -> String {
-    let x_of = |time: f64| X_PER_PERCENT * position(axis, time);
-    let y_of = |value: f64| Y_OF_ZERO - (Y_OF_ZERO - Y_OF_TOP) * value.max(0.0) / top;
+fn path(curve: &Curve, axis: Scale, height: Scale) -> String {
+    let x_of = |time: f64| X_PER_PERCENT * axis.position(time);
+    let y_of = |value: f64| Y_OF_ZERO - height.position(value);
     let mut path = String::new();
     let mut previous_right = None;
     for Step { span, low, high } in curve.steps(CURVE_POINTS) {
@@ -150,30 +153,4 @@ fn path(curve: &Curve, axis: Span, top: f64) -> String {
         previous_right = Some(right);
     }
     path
-}
-
-fn ticks(axis: Span) -> Vec<Label> {
-    let (unit_seconds, symbol) = match axis.seconds() {
-        seconds if seconds < 10.0 * MINUTE => (1.0, "s"),
-        seconds if seconds < 10.0 * HOUR => (MINUTE, "min"),
-        _ => (HOUR, "h"),
-    };
-    let gap = round_up_to_1_2_or_5(axis.seconds() / unit_seconds / f64::from(MAX_TICK_GAPS));
-    let first = (axis.start / unit_seconds / gap).ceil();
-    let mut ticks = Vec::new();
-    for index in 0..=MAX_TICK_GAPS {
-        let time = (first + f64::from(index)) * gap;
-        if time * unit_seconds <= axis.end {
-            let text = format!("{} {symbol}", significant(time));
-            ticks.push(Label { position: position(axis, time * unit_seconds), text });
-        }
-    }
-    ticks
-}
-
-/// The next number that is 1, 2 or 5 times a power of ten.
-fn round_up_to_1_2_or_5(value: f64) -> f64 {
-    let power = 10_f64.powf(value.log10().floor());
-    let candidates = [power, 2.0 * power, 5.0 * power];
-    candidates.into_iter().find(|&candidate| candidate >= value).unwrap_or(10.0 * power)
 }

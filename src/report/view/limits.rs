@@ -6,10 +6,12 @@ use serde::Serialize;
 
 use crate::model::Quantity;
 use crate::report::subject::kind_noun;
-use crate::report::{Limit, Report};
+use crate::report::{Limit, Report, printable};
 
 /// Limits of one kind share a rung if their used shares are within this much of the fullest's.
 const MAX_GAP_WITHIN_RUNG: f64 = 0.1;
+/// A gain that a limit caps equals that limit's headroom, but for this much.
+const ROUNDING: f64 = 0.02;
 
 /// A limit's title, its load and capacity, and the share that is used. Layouts unpack it by
 /// position.
@@ -26,6 +28,8 @@ pub struct Rung<'r> {
     noun: String,
     /// The workload's rate when it meets this limit.
     rate: Option<String>,
+    /// The first finding promises more than this limit would allow, because its fix lifts it.
+    is_lifted: bool,
 }
 
 /// A load against its capacity, as it is drawn.
@@ -75,6 +79,13 @@ pub fn ladder(report: &Report) -> Vec<Rung<'_>> {
             None => groups.push(vec![limit]),
         }
     }
+    // Jobs that ran in turn never met each other's limits, so the ladder is that of one job.
+    let job = groups.iter().flatten().find_map(|limit| limit.job.as_ref());
+    groups.retain_mut(|group| {
+        let own = group.iter().position(|limit| limit.job.is_none() || limit.job.as_ref() == job);
+        own.inspect(|&own| group.swap(0, own)).is_some()
+    });
+    groups.sort_by(|first, second| second[0].used().total_cmp(&first[0].used()));
     groups.iter().map(|group| rung(report, group, &shared)).collect()
 }
 
@@ -82,12 +93,19 @@ fn rung<'r>(report: &Report, group: &[&'r Limit], shared_titles: &HashSet<&str>)
     let fullest = group[0];
     let rate_at_limit =
         |rate: Quantity| Quantity { value: rate.value / fullest.used().min(1.0), ..rate };
-    let title = distinct_title(fullest, shared_titles);
+    let title = match &fullest.job {
+        Some(job) if report.jobs.len() > 1 => {
+            format!("{}, for job {}", fullest.title, printable(job))
+        }
+        _ => distinct_title(fullest, shared_titles),
+    };
+    let promised = report.findings.first().and_then(|first| first.gain);
     Rung {
         meter: Meter { title, ..Meter::new(report, fullest) },
         others: group.len() - 1,
         noun: kind_noun(&fullest.subject.kind),
         rate: report.figures.result.map(|rate| rate_at_limit(rate).to_string()),
+        is_lifted: promised.is_some_and(|gain| gain * fullest.used().min(1.0) > 1.0 + ROUNDING),
     }
 }
 

@@ -15,7 +15,7 @@ pub use job_table::JobTable;
 pub use limits::Meter;
 
 use super::io_table::{self, IoTable};
-use super::{Colour, Detail, Finding, Report, Subject};
+use super::{Colour, Detail, Excerpts, Finding, Report, Subject};
 
 #[derive(Serialize)]
 pub struct View<'r> {
@@ -36,21 +36,20 @@ pub struct View<'r> {
     ladder: Vec<limits::Rung<'r>>,
     /// The run that the ladder and the drawings show, from 1, if the inputs hold several.
     drawn_run: Option<usize>,
+    excerpts: &'r Excerpts,
 }
 
 impl<'r> View<'r> {
-    pub fn new(report: &'r Report, detail: Detail, colour: Colour) -> Self {
+    pub fn new(report: &'r Report, detail: Detail, colour: Colour, excerpts: &'r Excerpts) -> Self {
         let folding = match detail {
             Detail::Brief => Folding::SubjectsAndSymptoms,
             Detail::Full => Folding::None,
         };
         let unchecked = unchecked::unchecked(report, detail);
-        let is_in_table = |line: &str| report.jobs.len() > 1 && report.job_lines.contains(line);
         let mut lines: Vec<&str> = report.summary.iter().map(String::as_str).collect();
-        lines.retain(|line| detail == Detail::Full || !is_in_table(line));
         // The figures of the jobs follow the summary, so their own lines end it.
         lines.sort_by_key(|line| report.job_lines.iter().any(|job_line| job_line == line));
-        Self {
+        let mut view = Self {
             report,
             summary: lines,
             job_table: JobTable::new(report),
@@ -64,6 +63,18 @@ impl<'r> View<'r> {
             limits: limits::rows(report),
             ladder: limits::ladder(report),
             drawn_run: report.has_several_runs().then_some(report.figures.run + 1),
+            excerpts,
+        };
+        if detail == Detail::Brief {
+            view.leave_jobs_to_the_table();
+        }
+        view
+    }
+
+    /// The lines of several jobs would only repeat their table.
+    pub fn leave_jobs_to_the_table(&mut self) {
+        if self.report.jobs.len() > 1 {
+            self.summary.retain(|line| !self.report.job_lines.contains(*line));
         }
     }
 }

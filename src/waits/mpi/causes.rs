@@ -205,5 +205,14 @@ impl Group {
         observations.text(entity, metric::CALL, text(self.call));
         observations.text(entity, metric::REGION, self.region.map(text));
         observations.text(entity, metric::ORIGIN_REGION, self.origin_region.map(text));
+        for (region, file_metric, line_metric) in [
+            (self.region, metric::REGION_FILE, metric::REGION_LINE),
+            (self.origin_region, metric::ORIGIN_FILE, metric::ORIGIN_LINE),
+        ] {
+            if let Some((file, line)) = region.and_then(|region| trace.places.get(&region)) {
+                observations.text(entity, file_metric, file.as_str());
+                observations.number(entity, line_metric, *line as f64);
+            }
+        }
     }
 }

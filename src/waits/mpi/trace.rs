@@ -1,11 +1,15 @@
 //! An MPI program's calls and messages, whichever tracer recorded them.
 
+use std::collections::HashMap;
+
 use indexmap::IndexSet;
 
 use crate::model::{EntityKey, kind};
 
 pub struct Trace {
     pub names: Names,
+    /// The file and the line at which a region begins, for those whose definition says.
+    pub places: HashMap<NameId, (String, u64)>,
     /// Elsewhere in this module a rank is an index into this list, which need not be its number.
     pub ranks: Vec<Rank>,
 }

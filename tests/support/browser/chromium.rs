@@ -6,7 +6,9 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};
 
-pub struct Browser {
+use super::{Browser, Pointer};
+
+pub struct Chromium {
     child: Child,
     replies: BufReader<ChildStdout>,
     session: Option<Value>,
@@ -14,8 +16,9 @@ pub struct Browser {
     pub events: Vec<Value>,
 }
 
-impl Browser {
-    pub fn open(page: &Path) -> Self {
+impl Chromium {
+    /// It keeps its profile in this folder.
+    pub fn start(folder: &Path) -> Self {
         let sandbox = if rustix::process::geteuid().is_root() { "--no-sandbox" } else { "" };
         let script = format!(
             "exec chromium --headless {sandbox} --disable-gpu --disable-quic --no-first-run --disable-background-networking \
@@ -23,7 +26,7 @@ impl Browser {
         );
         let mut child = Command::new("sh")
             .args(["-c", &script])
-            .arg(page)
+            .arg(folder.join("chromium"))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
@@ -43,10 +46,6 @@ impl Browser {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
         browser.events.clear();
-        browser.call("Page.navigate", json!({ "url": format!("file://{}", page.display()) }));
-        while browser.value("location.protocol == 'file:' && document.readyState == 'complete'")
-            != true
-        {}
         browser
     }
 
@@ -66,25 +65,53 @@ impl Browser {
             self.events.push(message);
         }
     }
+}
 
-    pub fn value(&mut self, script: &str) -> Value {
-        self.call("Runtime.evaluate", json!({ "expression": script, "returnByValue": true }))["result"]["value"].take()
+impl Browser for Chromium {
+    fn open(&mut self, page: &Path) {
+        self.value("window.isOld = true");
+        self.call("Page.navigate", json!({ "url": format!("file://{}", page.display()) }));
+        while self.value("!window.isOld && document.readyState == 'complete'") != true {}
     }
 
-    /// With the mouse, so whatever hides the element takes the click.
-    pub fn click(&mut self, selector: &str) {
-        let place = self.value(&format!(
-            "{{ const e = document.querySelector({selector:?}); e.scrollIntoView({{block: 'center'}});
-                const r = e.getClientRects()[0]; [r.x + r.width / 2, r.y + r.height / 2] }}"
-        ));
-        assert!(place.is_array(), "no {selector}");
-        for kind in ["mousePressed", "mouseReleased"] {
-            self.call("Input.dispatchMouseEvent", json!({ "type": kind, "x": place[0], "y": place[1], "button": "left", "clickCount": 1 }));
+    fn value(&mut self, expression: &str) -> Value {
+        let request = json!({ "expression": expression, "returnByValue": true });
+        let mut reply = self.call("Runtime.evaluate", request);
+        assert!(reply["exceptionDetails"].is_null(), "{expression}: {reply}");
+        reply["result"]["value"].take()
+    }
+
+    fn set_width(&mut self, width: u32) {
+        let screen =
+            json!({ "width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false });
+        self.call("Emulation.setDeviceMetricsOverride", screen);
+    }
+
+    fn stroke(&mut self, pointer: Pointer, from: [f64; 2], to: [f64; 2]) {
+        if pointer == Pointer::Finger {
+            for (kind, points) in
+                [("touchStart", json!([{ "x": from[0], "y": from[1] }])), ("touchEnd", json!([]))]
+            {
+                self.call(
+                    "Input.dispatchTouchEvent",
+                    json!({ "type": kind, "touchPoints": points }),
+                );
+            }
+            return;
         }
+        for (kind, [x, y]) in [("mousePressed", from), ("mouseMoved", to), ("mouseReleased", to)] {
+            let event = json!({ "type": kind, "x": x, "y": y, "button": "left", "clickCount": 1 });
+            self.call("Input.dispatchMouseEvent", event);
+        }
+    }
+
+    fn press(&mut self, key: &str) {
+        let text = if key.len() == 1 { key } else { "" };
+        self.call("Input.dispatchKeyEvent", json!({ "type": "keyDown", "key": key, "text": text }));
     }
 }
 
-impl Drop for Browser {
+impl Drop for Chromium {
     /// It exits when its pipe closes.
     fn drop(&mut self) {
         drop(self.child.stdin.take());

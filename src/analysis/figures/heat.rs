@@ -6,6 +6,8 @@ use crate::model::{Axis, EntityId, Span, Timed};
 
 /// A longer series is averaged to this many steps.
 const MAX_COLUMNS: usize = 120;
+/// A smaller share has the shade of zero.
+const LEAST_VISIBLE_SHARE: f64 = 0.05;
 
 #[derive(Clone, Debug)]
 pub struct HeatMap {
@@ -24,7 +26,8 @@ pub struct HeatRow {
 impl HeatMap {
     /// `None` unless it has several rows, and something to see in one of them.
     pub fn new(title: &'static str, rows: Vec<HeatRow>) -> Option<Self> {
-        let shows_something = |row: &HeatRow| row.shares.values.iter().any(|&share| share >= 0.01);
+        let shows_something =
+            |row: &HeatRow| row.shares.values.iter().any(|&share| share >= LEAST_VISIBLE_SHARE);
         (rows.len() > 1 && rows.iter().any(shows_something)).then_some(Self { title, rows })
     }
 

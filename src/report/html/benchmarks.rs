@@ -1,5 +1,7 @@
 //! The curves of a benchmark: each sweep's rate and latency, and latency by percentile.
 
+use std::cmp::Reverse;
+
 use super::plot::{Across, Draft, Point, Role, Series, Ticks};
 use super::scale::{Spacing, with_unit};
 use crate::model::Unit;
@@ -19,11 +21,12 @@ const PERCENTILES: [(&str, Figure); 5] = [
     ("max", |job| job.latency_max),
 ];
 
-/// Those with a job that has a finding come first.
+/// The one that the first finding rests on most comes first.
 pub fn of_sweeps(report: &Report) -> Vec<Draft> {
+    let evidence = report.findings.first().map_or(&[][..], |first| &first.evidence);
     let rank = |sweep: &&Sweep| {
-        let mut findings = report.findings.iter();
-        findings.position(|finding| sweep.jobs.contains(&finding.subject)).unwrap_or(usize::MAX)
+        let subjects = evidence.iter().filter_map(|figure| figure.entity.as_ref());
+        Reverse(subjects.filter(|subject| sweep.jobs.contains(subject)).count())
     };
     let mut sweeps: Vec<&Sweep> = report.sweeps.iter().collect();
     sweeps.sort_by_cached_key(rank);

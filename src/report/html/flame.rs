@@ -14,8 +14,11 @@ const LEAST_SHARE: f64 = 0.001;
 const MAX_DEPTH: usize = 60;
 /// The rows of the whole, the process and the activity, which are no calls.
 const HEADING_ROWS: usize = 3;
-/// Of a row of calls that each only make the next, this many are shown at each end.
-const CALLS_KEPT: usize = 2;
+/// Of a long row of calls that each only make the next, the first and this many of the last are shown.
+const CALLS_KEPT: usize = 4;
+const MAX_UNFOLDED_CALLS: usize = 8;
+/// About how many frames a row of calls takes.
+const FRAMES_PER_ROW: usize = 3;
 const MAX_NAME: usize = 120;
 const MAX_FOLDED_NAMES: usize = 400;
 /// A frame's time has changed a little, and a lot, at these ratios.
@@ -119,7 +122,7 @@ fn least_weight(tree: &CallTree) -> f64 {
     let ends = tree.nodes.iter().filter(|node| only_callee(tree, node).is_none());
     let mut weights: Vec<f64> = ends.map(weight).collect();
     weights.sort_by(|first, second| second.total_cmp(first));
-    weights.get(MAX_FRAMES / (CALLS_KEPT + 1)).copied().unwrap_or(0.0)
+    weights.get(MAX_FRAMES / FRAMES_PER_ROW).copied().unwrap_or(0.0)
 }
 
 /// The one function that has all of this one's time.
@@ -148,10 +151,10 @@ fn straight_calls<'t>(
 fn fold(names: &[&str]) -> Vec<(String, String)> {
     let cut = |text: &str, length| text.chars().take(length).collect::<String>();
     let own = |name: &&str| (cut(name, MAX_NAME), String::new());
-    if names.len() <= 2 * CALLS_KEPT + 1 {
+    if names.len() <= MAX_UNFOLDED_CALLS {
         return names.iter().map(own).collect();
     }
-    let (first, rest) = names.split_at(CALLS_KEPT);
+    let (first, rest) = names.split_at(1);
     let (middle, last) = rest.split_at(rest.len() - CALLS_KEPT);
     let folded = (format!("… {} calls", middle.len()), cut(&middle.join(" → "), MAX_FOLDED_NAMES));
     first.iter().map(own).chain([folded]).chain(last.iter().map(own)).collect()

@@ -53,12 +53,13 @@ function unfold(hash) {
   if (target?.tagName === "DETAILS") target.open = true;
 }
 
-function unfoldAll() {
-  for (const details of all("details")) details.open = true;
+// Evidence can run to pages, so it is printed only if the reader has unfolded it.
+function unfoldForPrint() {
+  for (const details of all("details:not([id^=evidence])")) details.open = true;
 }
 
 for (const part of all(".hint, .controls")) part.hidden = false;
 for (const command of all(".command")) addCopyButton(command);
 for (const link of all("a[href^='#']")) link.addEventListener("click", () => unfold(link.hash));
 unfold(location.hash);
-addEventListener("beforeprint", unfoldAll);
+addEventListener("beforeprint", unfoldForPrint);

@@ -3,6 +3,7 @@
 
 mod editor;
 mod files;
+mod growth;
 mod pmie;
 mod recorder;
 #[path = "../support/recording.rs"]
@@ -16,12 +17,13 @@ use std::time::{Duration, Instant};
 use support::{Folder, Ran};
 
 fn main() {
-    let all: [(&str, fn()); 8] = [
+    let all: [(&str, fn()); 9] = [
         ("editor", editor::edit),
         ("small", files::small_diagnosis),
         ("pmie", pmie::compare),
         ("gawk", files::perf_csv),
         ("hour", files::large_server),
+        ("growth", growth::all),
         ("fleet", files::fleet),
         ("sadc", recorder::beside_sadc),
         ("overhead", recorder::overhead),

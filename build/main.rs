@@ -44,6 +44,7 @@ fn main() -> ExitCode {
     println!("cargo::rerun-if-changed=rules");
     println!("cargo::rerun-if-changed=grammar");
     println!("cargo::rerun-if-changed=shim");
+    println!("cargo::rustc-check-cfg=cfg(fuzzing)");
     declare_live_alias();
     if let Err(error) = build() {
         eprintln!("{error}");

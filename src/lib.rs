@@ -76,3 +76,12 @@ pub use cli::main;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]
 struct Manual;
+
+/// Whether a rule file's syntax is right. Checking its names too would slow the fuzzer a hundredfold.
+#[cfg(fuzzing)]
+pub fn parses(text: &str, is_yaml: bool) -> bool {
+    let syntax = if is_yaml { lang::Syntax::Yaml } else { lang::Syntax::Asl };
+    let origin = model::Origin::User;
+    let file = lang::SourceFile { name: "fuzzed".into(), text: text.into(), origin, syntax };
+    lang::syntax_errors(&file).is_empty()
+}

@@ -436,7 +436,7 @@ function is_same_test(Job job, Job other) =
 property remote_numa (Job job) {
   topic: "NUMA";
   how: "the same test under numactl on another node";
-  applies: exists other in Job such that is_same_test(job, other);
+  applies: known(node_of(job)) and exists other in Job such that is_same_test(job, other);
 
   let best = max_known(other.bandwidth where other in Job with is_same_test(job, other));
       Job near = first(other in Job with is_same_test(job, other) and other.bandwidth >= best);

@@ -16,7 +16,7 @@ const HOW_BENCHMARK = "the output of fio, dd or SPDK";
 /// job on several disks it is the disk's own figure if no other job shares that, or an even split.
 function disk_load(Disk disk, Job job, float own, float whole_job) =
   if not known(job) then own
-  else if count(user in disk.jobs with user == job) == 0 then 0
+  else if count(used in job.disks with used == disk) == 0 then 0
   else if count(job.disks) > 1 and count(disk.jobs) == 1 then own ?? whole_job / count(job.disks)
   else whole_job / count(job.disks);
 

@@ -50,9 +50,9 @@ property slow_device (Disk disk, Job job in disk.jobs) {
   how: "three or more drives that do the same work, as fio or iostat -x saw them";
   applies: disk.in_use and known(disk.family) and not shares_drives(job);
 
-  let setof Disk peers =
-        {other in Disk with is_same_kind(disk, other) and does_same_work(disk, other, job)};
-      setof Job repeats = {other in Job with repeats_job(disk, job, other)};
+  let setof Disk alike = {other in Disk with is_same_kind(disk, other)};
+      setof Disk peers = {other in alike with does_same_work(disk, other, job)};
+      setof Job repeats = {other in alike.jobs with repeats_job(disk, job, other)};
       in_turn = count(peers) < FEWEST_PEERS;
       peer_count = if in_turn then count(repeats) else count(peers);
       IOPS iops = if in_turn then job.iops else drive_iops(disk, job);

@@ -1,11 +1,11 @@
 //! Marks each finding as new, worse or the same, against the baseline's runs.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::{evaluators, tags};
 use crate::engine::{self, Change, Data, Diagnosis, Evaluator, Finding, Subject, TooCostly};
 use crate::lang::{Program, Property, Verdict};
-use crate::model::{ConstantName, EntityId, Origin, constant, kind};
+use crate::model::{ConstantName, EntityId, EntityKey, Origin, constant, kind};
 
 /// The kinds whose ids are given out anew in each run.
 const KINDS_WITH_TRANSIENT_IDS: [&str; 8] = [
@@ -26,11 +26,13 @@ pub fn mark_changes(
     program: &Program,
     data: &Data,
 ) -> Result<(), TooCostly> {
-    let mut findings_by_rule: HashMap<&str, Vec<&Finding>> = HashMap::new();
+    let mut findings: HashMap<&str, BTreeMap<&str, OfKind<'_>>> = HashMap::new();
     for finding in &earlier.findings {
-        findings_by_rule.entry(&finding.rule).or_default().push(finding);
+        let Subject { run, entity } = &finding.subject;
+        let of_kind = findings.entry(&finding.rule).or_default().entry(&entity.kind).or_default();
+        of_kind.entry(*run).or_default().insert(entity, finding);
     }
-    let baseline = Baseline { runs: evaluators(program, data, &data.baselines), findings_by_rule };
+    let baseline = Baseline { runs: evaluators(program, data, &data.baselines), findings };
     let runs = evaluators(program, data, &data.runs);
     for finding in &mut diagnosis.findings {
         finding.change = baseline.change(finding, &runs[finding.subject.run]);
@@ -40,8 +42,12 @@ pub fn mark_changes(
 
 struct Baseline<'p> {
     runs: Vec<Evaluator<'p>>,
-    findings_by_rule: HashMap<&'p str, Vec<&'p Finding>>,
+    /// By their rule, and then by the kind of their subject.
+    findings: HashMap<&'p str, BTreeMap<&'p str, OfKind<'p>>>,
 }
+
+/// Findings by the index of their run, and then by their subject.
+type OfKind<'p> = BTreeMap<usize, BTreeMap<&'p EntityKey, &'p Finding>>;
 
 /// A finding of the judged run, with what is needed to evaluate its rule again.
 struct Current<'c, 'p> {
@@ -63,8 +69,7 @@ impl<'p> Baseline<'p> {
         let counterparts = self.runs.iter().map(counterpart_in).collect();
         let current = Current { finding, evaluator, subject, property, counterparts };
 
-        let mut earlier = self.findings_by_rule.get(&*finding.rule).cloned().unwrap_or_default();
-        earlier.retain(|old| self.is_same_subject(&current, &old.subject));
+        let earlier = self.findings_of_same_subject(&current);
         if earlier.is_empty() {
             return Some(if self.differs_by_chance(&current) { Change::Same } else { Change::New });
         }
@@ -75,15 +80,27 @@ impl<'p> Baseline<'p> {
         Some(if is_worse { Change::Worse } else { Change::Same })
     }
 
-    fn is_same_subject(&self, current: &Current<'_, 'p>, old: &Subject) -> bool {
+    fn findings_of_same_subject(&self, current: &Current<'_, 'p>) -> Vec<&'p Finding> {
+        let mut found = Vec::new();
+        for (kind, runs) in self.findings.get(&*current.finding.rule).into_iter().flatten() {
+            for (&run, findings) in runs {
+                let all = findings.values().copied();
+                if *kind != current.finding.subject.entity.kind {
+                    // A rule may judge the same thing by another kind of evidence.
+                    found.extend(all);
+                } else if let Some(counterpart) = current.counterparts[run] {
+                    found.extend(findings.get(self.runs[run].run.key(counterpart)));
+                } else {
+                    found.extend(all.filter(|old| self.may_be_same_subject(current, &old.subject)));
+                }
+            }
+        }
+        found
+    }
+
+    /// For a subject that has no counterpart in the old finding's run.
+    fn may_be_same_subject(&self, current: &Current<'_, 'p>, old: &Subject) -> bool {
         let key = &current.finding.subject.entity;
-        if old.entity.kind != key.kind {
-            // A rule may judge the same thing by another kind of evidence.
-            return true;
-        }
-        if let Some(counterpart) = current.counterparts[old.run] {
-            return *self.runs[old.run].run.key(counterpart) == old.entity;
-        }
         if [kind::JOB, kind::TRANSFER].contains(&key.kind.as_str()) {
             return old.entity.stem() == key.stem();
         }

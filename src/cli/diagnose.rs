@@ -124,7 +124,7 @@ impl Arguments {
     }
 
     /// The rules and the inputs take about as long to load, so each gets a thread. But the user's
-    /// own rules come first, since they may say how to read the inputs.
+    /// own rules come first if they may say how to read the inputs.
     fn load_side_by_side(
         &self,
         config: &Config,
@@ -132,7 +132,7 @@ impl Arguments {
         outputs: &Outputs,
     ) -> (Result<Rules, Error>, Result<Inputs, Error>) {
         let rules = self.rules.builder(config).queries(gate.conditions());
-        if rules.has_files() {
+        if rules.may_declare_readers() {
             let rules = rules.build();
             let read_inputs = |rules: &Rules| self.read_inputs(config, rules.formats(), outputs);
             let inputs = rules.as_ref().map_or_else(|_| Ok(Inputs::new()), read_inputs);

@@ -40,7 +40,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     use std::fs;
 
     use super::terminal::{tell, tell_saved};
-    use crate::live::recording::{holds_samples, path_for_this_host};
+    use crate::live::recording::{compact_file, holds_samples, path_for_this_host};
     use crate::report::printable;
 
     let filled_in = path_for_this_host(&arguments.output);
@@ -51,6 +51,8 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     }
     let outcome = record_into(create(path)?, path, arguments);
     if outcome.is_ok() {
+        // If this fails, as on a full disk, the recording stays whole as it is.
+        let _ = compact_file(path);
         tell_saved(path);
     } else if holds_samples(path) {
         let name = printable(&path.display().to_string());

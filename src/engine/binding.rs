@@ -46,10 +46,6 @@ impl<'p> Binding<'p> {
         self.entities[0]
     }
 
-    pub fn binds_any(&self, entities: &[EntityId]) -> bool {
-        self.entities.iter().any(|entity| entities.contains(entity))
-    }
-
     /// False if it binds another entity of the same kind in place of this one.
     pub fn may_concern(&self, entity: EntityId, run: &Run) -> bool {
         self.entities.contains(&entity)

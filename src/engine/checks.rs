@@ -1,6 +1,8 @@
 //! Checks properties over one span of one run, and lets them silence and discount each other.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+
+use rustc_hash::FxHashMap;
 
 use super::binding::Binding;
 use super::eval::Evaluator;
@@ -49,6 +51,17 @@ impl<'p> CheckedSpan<'p> {
         let limits = Limits::evaluate(&evaluator, run_index);
         Self { evaluator, checks, limits }
     }
+
+    /// A run may have thousands of windows, of which only the findings are needed again.
+    pub fn with_only_findings(mut self) -> Self {
+        self.checks.retain(|check| check.outcome.detection().is_some());
+        self.checks.shrink_to_fit();
+        if self.checks.is_empty() {
+            self.limits = Limits::default();
+        }
+        self.evaluator.forget();
+        self
+    }
 }
 
 impl<'p> Check<'p> {
@@ -61,43 +74,54 @@ impl<'p> Check<'p> {
     }
 
     /// The indices of the candidates that this check's `explains` or `silences` clause names.
-    pub fn targets_among<'c>(
+    pub fn targets_among(
         &self,
         evaluator: &Evaluator<'p>,
         targets: &'p [Target],
-        candidates: impl Iterator<Item = &'c Self>,
-    ) -> Vec<usize>
-    where
-        'p: 'c,
-    {
-        if targets.is_empty() {
-            return Vec::new();
-        }
-        let mut named = Vec::new();
+        candidates: &Candidates<'_, 'p>,
+    ) -> Vec<usize> {
+        let mut indices = BTreeSet::new();
         for target in targets {
-            let entities = evaluator.members(&target.on, &self.binding.variables).entities;
-            named.push((&target.id, entities));
-        }
-        let mut indices = Vec::new();
-        for (index, other) in candidates.enumerate() {
-            let is_named = named.iter().any(|(rule, entities)| {
-                other.property.id == **rule && other.binding.binds_any(entities)
-            });
-            let is_itself = std::ptr::eq(other, self);
-            if is_named && !is_itself && self.binding.agrees_with(&other.binding, evaluator.run) {
-                indices.push(index);
+            let Some(of_rule) = candidates.by_rule.get(target.id.as_str()) else { continue };
+            for entity in evaluator.members(&target.on, &self.binding.variables).entities {
+                indices.extend(of_rule.get(&entity).into_iter().flatten().copied());
             }
         }
-        indices
+        indices.retain(|&index: &usize| {
+            let other = candidates.checks[index];
+            !std::ptr::eq(other, self) && self.binding.agrees_with(&other.binding, evaluator.run)
+        });
+        indices.into_iter().collect()
+    }
+}
+
+/// Checks that a clause may name.
+pub struct Candidates<'c, 'p> {
+    checks: Vec<&'c Check<'p>>,
+    /// Their indices by their rule, and then by each entity that they bind.
+    by_rule: FxHashMap<&'p str, FxHashMap<EntityId, Vec<usize>>>,
+}
+
+impl<'c, 'p> Candidates<'c, 'p> {
+    pub fn new(checks: impl Iterator<Item = &'c Check<'p>>) -> Self {
+        let mut candidates = Self { checks: checks.collect(), by_rule: FxHashMap::default() };
+        for (index, check) in candidates.checks.iter().enumerate() {
+            let of_rule = candidates.by_rule.entry(&check.property.id).or_default();
+            for &entity in &check.binding.entities {
+                of_rule.entry(entity).or_default().push(index);
+            }
+        }
+        candidates
     }
 }
 
 /// A finding that is itself silenced silences nothing.
 fn silence<'p>(evaluator: &Evaluator<'p>, checks: &mut [Check<'p>]) {
+    let candidates = Candidates::new(checks.iter());
     let mut pairs = Vec::new();
     for (silencer, check) in checks.iter().enumerate() {
         let Some(detection) = check.outcome.detection() else { continue };
-        for target in check.targets_among(evaluator, &detection.case.silences, checks.iter()) {
+        for target in check.targets_among(evaluator, &detection.case.silences, &candidates) {
             pairs.push((silencer, target));
         }
     }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::binding::Binding;
-use super::checks::{Check, CheckedSpan};
+use super::checks::{Candidates, Check, CheckedSpan};
 use super::diagnosis::{
     Diagnosis, Evidence, Finding, NotChecked, Prose, Shown, Site, Sizing, Subject,
 };
@@ -43,7 +43,10 @@ pub fn diagnose_run(
             _ => add_not_checked(&mut diagnosis, evaluator, check, Some(subject)),
         }
     }
-    diagnosis.findings = found.iter().map(|one| to_finding(one, run_index, &found)).collect();
+    let candidates = Candidates::new(found.iter().map(|one| one.check));
+    for one in &found {
+        diagnosis.findings.push(to_finding(one, run_index, symptoms(one, &found, &candidates)));
+    }
     let mut by_rule = HashMap::new();
     for finding in &mut diagnosis.findings {
         let of_rule = by_rule.entry(finding.rule.clone());
@@ -121,12 +124,7 @@ fn summaries(evaluator: &Evaluator<'_>, run_index: usize) -> Vec<(Subject, Prose
     summaries
 }
 
-/// `all` are the run's findings, among which this one's symptoms are sought.
-fn to_finding<'t, 'p>(
-    found: &FindingWithSpans<'t, 'p>,
-    run_index: usize,
-    all: &[FindingWithSpans<'t, 'p>],
-) -> Finding {
+fn to_finding(found: &FindingWithSpans<'_, '_>, run_index: usize, explains: Vec<usize>) -> Finding {
     let &FindingWithSpans { evaluator, check, detection, .. } = found;
     let case = detection.case;
     let prose = |template| evaluator.prose(template, &check.binding.variables);
@@ -152,7 +150,7 @@ fn to_finding<'t, 'p>(
         advice: case.advice.as_ref().map(prose),
         tags: check.property.tags.clone(),
         evidence: [readings(evaluator, detection), lets(evaluator, check)].concat(),
-        explains: symptoms(found, all),
+        explains,
         when: found.when.clone(),
         throughout: found.throughout,
         start_up: found.start_up,
@@ -176,12 +174,12 @@ fn gain_range(found: &FindingWithSpans<'_, '_>) -> Option<[f64; 2]> {
 fn symptoms<'t, 'p>(
     cause: &FindingWithSpans<'t, 'p>,
     all: &[FindingWithSpans<'t, 'p>],
+    candidates: &Candidates<'t, 'p>,
 ) -> Vec<usize> {
     if cause.start_up {
         return Vec::new();
     }
     let targets = &cause.detection.case.explains;
-    let candidates = all.iter().map(|other| other.check);
     let mut symptoms = cause.check.targets_among(cause.evaluator, targets, candidates);
     symptoms.retain(|&index| cause.overlaps(&all[index]));
     if let Some(stage) = span_of_job(cause) {

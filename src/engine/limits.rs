@@ -8,6 +8,7 @@ use crate::lang::Limit;
 use crate::model::{EntityId, Quantity, kind};
 
 /// Every limit that could be evaluated on one span of a run.
+#[derive(Default)]
 pub struct Limits<'p> {
     /// The bindings of one limit on one subject lie next to each other.
     bound: Vec<BoundLimit<'p>>,

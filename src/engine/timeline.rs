@@ -84,7 +84,8 @@ impl<'p> Timeline<'p> {
         let mut parts = Vec::new();
         if !subjects.is_empty() {
             for &span in &spans {
-                parts.push(CheckedSpan::new(evaluator.within(span), run_index, &subjects));
+                let part = CheckedSpan::new(evaluator.within(span), run_index, &subjects);
+                parts.push(part.with_only_findings());
             }
         }
         let extent = spans.iter().copied().reduce(Span::hull).unwrap_or(Span::ALL);

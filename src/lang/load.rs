@@ -16,6 +16,7 @@ pub struct Loaded {
     pub references: References,
     pub items: Vec<(Origin, Item)>,
     pub renamed: Vec<Renamed>,
+    pub tests: Tests,
     pub errors: Vec<Diagnostic>,
     /// The places of the items that have syntax errors.
     pub lost: Vec<Place>,
@@ -25,7 +26,7 @@ pub struct Loaded {
 
 impl Loaded {
     pub fn new(user_files: Vec<SourceFile>, tests: Tests, read: ReadNamed<'_>) -> Self {
-        let mut loaded = Self::default();
+        let mut loaded = Self { tests, ..Self::default() };
         for built_in in builtin::rule_files() {
             let file = built_in.source();
             let outcome = parse::built_in(loaded.files.len(), &file, built_in.saved_tokens, tests);

@@ -1,7 +1,7 @@
 //! Makes recordings of this machine, and says what can be recorded on it.
 
-use std::fs;
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io::{self, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -15,6 +15,8 @@ use crate::store;
 
 /// How long to record for when there is no command to wait for.
 const DEFAULT_DURATION: Duration = Duration::from_secs(5);
+/// A smaller recording is read in a few milliseconds as it is, and every release of xio opens it.
+const LEAST_COMPACTED_BYTES: u64 = 1 << 20;
 
 /// What went wrong in a run whose recording is whole all the same.
 pub struct Recorded {
@@ -84,4 +86,20 @@ pub fn examine(root: &Path, events: &HardwareEvents) -> Result<impl Serialize + 
         return Err(Error::usage(message, "give the folder that has proc and sys in it"));
     }
     Ok(record::examine(root, &events.tables()?))
+}
+
+/// Puts a finished recording's values into columns. It replaces the file at once or not at all.
+pub fn compact_file(path: &Path) -> io::Result<()> {
+    let appended = File::open(path)?;
+    let metadata = appended.metadata()?;
+    if metadata.len() < LEAST_COMPACTED_BYTES {
+        return Ok(());
+    }
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let mut draft = tempfile::Builder::new().prefix(".xio-").tempfile_in(folder)?;
+    store::compact(BufReader::new(appended), BufWriter::new(&mut draft))?;
+    draft.as_file().set_permissions(metadata.permissions())?;
+    draft.as_file().sync_all()?;
+    draft.persist(path)?;
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! Values over time. NaN marks a gap: it is never read as zero.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 /// What a source holds for one metric of one entity.
@@ -132,6 +133,13 @@ impl Axis {
 
     pub fn interval(&self, index: usize) -> Span {
         Span { start: self.edges[index], end: self.edges[index + 1] }
+    }
+
+    /// The indices of the intervals that overlap a span.
+    pub fn intervals_in(&self, span: Span) -> Range<usize> {
+        let first = self.edges[1..].partition_point(|&end| end <= span.start);
+        let end = self.edges[..self.len()].partition_point(|&start| start < span.end);
+        first..end.max(first)
     }
 
     /// The index of the interval that something which ended at `time` belongs to.

@@ -112,6 +112,35 @@ impl Column {
         self.values.len() - length_before
     }
 
+    /// Takes the rises of a running total in the samples after the cursor's last, one to a slot.
+    /// It returns by how many values it has grown.
+    pub fn store_rises(&mut self, cursor: &mut Cursor, rises: &[i32]) -> usize {
+        let length_before = self.values.len();
+        if cursor.pending_count > 0 {
+            self.store(cursor);
+        }
+        let first_slot = cursor.next_sample as usize - 1;
+        let total: u64 = rises.iter().map(|&rise| u64::from(rise.cast_unsigned())).sum();
+        cursor.raw = cursor.raw.wrapping_add(total);
+        cursor.next_sample += rises.len() as u32;
+
+        let scale = self.scale;
+        let mut values = rises.iter().map(|&rise| f64::from(rise) * scale);
+        for slot in first_slot.. {
+            let Some(value) = values.next() else { break };
+            self.store_out_of_turn(cursor.kind, slot, value);
+            if !self.values.is_empty() {
+                self.values.extend(values);
+                break;
+            }
+            if total == 0 {
+                self.zeros += values.len();
+                break;
+            }
+        }
+        self.values.len() - length_before
+    }
+
     fn store_out_of_turn(&mut self, kind: SeriesKind, slot: usize, value: f64) {
         if self.values.is_empty() {
             if self.zeros == 0 {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::SeriesKind;
+use super::block::{self, Values};
 use super::codec::Decoder;
 use super::column::{Column, Cursor};
 use crate::model::{
@@ -16,8 +17,8 @@ const MAX_VALUES: usize = 1 << 29;
 /// The kinds that a machine may have thousands of.
 const NUMEROUS_KINDS: [&str; 5] =
     [kind::THREAD, kind::PROCESS, kind::CPU, kind::CONNECTION, kind::NEIGHBOR];
-/// Past this many of their values, their neighbouring intervals are merged.
-const MAX_NUMEROUS_VALUES: usize = 6 << 20;
+/// Past this many of their values, 640 MiB of them, their neighbouring intervals are merged.
+const MAX_NUMEROUS_VALUES: usize = 80 << 20;
 const FEWEST_INTERVALS: usize = 64;
 
 #[derive(Clone, Default)]
@@ -29,6 +30,8 @@ pub struct Columns {
     held: HeldValues,
     /// How often the columns of the numerous kinds have been halved.
     halvings: u32,
+    /// The sample after the last block. A block comes before its samples' times.
+    end_of_blocks: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -40,6 +43,11 @@ struct HeldValues {
 impl HeldValues {
     fn of(&mut self, cursor: &Cursor) -> &mut usize {
         if cursor.is_numerous { &mut self.numerous } else { &mut self.other }
+    }
+
+    /// It is `None` if there are too many.
+    fn check(self) -> Option<()> {
+        (self.numerous + self.other <= MAX_VALUES).then_some(())
     }
 }
 
@@ -54,7 +62,7 @@ impl Columns {
         Some(())
     }
 
-    /// Reads a block of samples: their times, then the values of each series that has any.
+    /// Reads a frame of samples: their times, then the values of each series that has any.
     pub fn add_samples(&mut self, mut from: Decoder<'_>) -> Option<()> {
         let first = u32::try_from(self.times.len()).ok()?;
         for _ in 0..from.index()? {
@@ -64,57 +72,85 @@ impl Columns {
             }
             self.times.push(seconds);
         }
-        match u32::try_from(self.times.len()).ok()? - first {
-            // This is the recorder's own case, which the compiler can then simplify.
-            1 => self.add_values(from, first, 1)?,
-            count => self.add_values(from, first, count)?,
+        let count = u32::try_from(self.times.len()).ok()? - first;
+        if !from.0.is_empty() && (first as usize) < self.end_of_blocks {
+            return None;
         }
-        while self.held.numerous > MAX_NUMEROUS_VALUES
-            && self.times.len() >> self.halvings > 2 * FEWEST_INTERVALS
-        {
-            self.halve();
+        let mut next_index = 0_usize;
+        while !from.0.is_empty() {
+            let index = next_index.checked_add(from.index()?)?;
+            for sample in first..first + count {
+                if let Some(change) = from.change()? {
+                    self.add_change(index, sample, change)?;
+                }
+            }
+            next_index = index.checked_add(1)?;
         }
-        Some(())
+        self.keep_within_bounds()
+    }
+
+    /// Reads the values of the samples whose times come next.
+    pub fn add_block(&mut self, mut from: Decoder<'_>) -> Option<()> {
+        let is_next = |&first: &usize| first == self.times.len() && first >= self.end_of_blocks;
+        let first = from.index().filter(is_next)?;
+        let count = from.index_below(block::MAX_SAMPLES + 1)?;
+        self.end_of_blocks = first + count;
+        let samples = u32::try_from(first).ok()?..u32::try_from(self.end_of_blocks).ok()?;
+        let mut rises = vec![0; count];
+        let mut next_index = 0_usize;
+        while !from.0.is_empty() {
+            let index = next_index.checked_add(from.index()?)?;
+            match Values::read(&mut from, count)? {
+                Values::Rises { least, width, offsets } => {
+                    block::decode_rises(least, width, offsets, &mut rises)?;
+                    self.add_rises(index, samples.start, &rises)?;
+                }
+                Values::Listed(mut changes) => {
+                    for sample in samples.clone() {
+                        if let Some(change) = changes.change()? {
+                            self.add_change(index, sample, change)?;
+                        }
+                    }
+                }
+            }
+            next_index = index.checked_add(1)?;
+        }
+        self.keep_within_bounds()
+    }
+
+    /// A running total that simply goes on takes its rises as they are, all at once.
+    fn add_rises(&mut self, index: usize, first: u32, rises: &[i32]) -> Option<()> {
+        let cursor = self.cursors.get_mut(index)?;
+        let is_merged = cursor.is_numerous && self.halvings > 0;
+        if !cursor.is_total || first == 0 || cursor.next_sample != first || is_merged {
+            let mut changes = (first..).zip(rises);
+            return changes
+                .try_for_each(|(sample, &rise)| self.add_change(index, sample, rise.into()));
+        }
+        *self.held.of(cursor) += self.columns[index].store_rises(cursor, rises);
+        self.held.check()
     }
 
     #[inline(always)]
-    fn add_values(&mut self, mut from: Decoder<'_>, first: u32, count: u32) -> Option<()> {
-        let merged_slot = first.wrapping_sub(1) >> self.halvings;
-        let mut next_index = 0_usize;
-        while !from.0.is_empty() {
-            // Most entries say that the next series is unchanged, within a slot that has a value
-            // already.
-            if let ([0, 1, rest @ ..], Some(cursor), 1) =
-                (from.0, self.cursors.get_mut(next_index), count)
-                && cursor.is_numerous
-                    & cursor.is_total
-                    & (cursor.next_sample == first)
-                    & (cursor.slot == merged_slot)
-                    & (cursor.pending_count > 0)
-            {
-                from.0 = rest;
-                next_index += 1;
-                cursor.next_sample = first + 1;
-                continue;
-            }
-            let index = next_index.checked_add(from.index()?)?;
-            let cursor = self.cursors.get_mut(index)?;
-            let halvings = if cursor.is_numerous { self.halvings } else { 0 };
-            for sample in first..first + count {
-                let Some(change) = from.change()? else { continue };
-                let Some(value) = cursor.advance(sample, change) else { continue };
-                let slot = (sample - 1) >> halvings;
-                if slot != cursor.slot && cursor.pending_count > 0 {
-                    *self.held.of(cursor) += self.columns[index].store(cursor);
-                    if self.held.numerous + self.held.other > MAX_VALUES {
-                        return None;
-                    }
-                }
-                cursor.add(slot, value);
-            }
-            next_index = index + 1;
+    fn add_change(&mut self, index: usize, sample: u32, change: i64) -> Option<()> {
+        let cursor = self.cursors.get_mut(index)?;
+        let Some(value) = cursor.advance(sample, change) else { return Some(()) };
+        let slot = (sample - 1) >> if cursor.is_numerous { self.halvings } else { 0 };
+        if slot != cursor.slot && cursor.pending_count > 0 {
+            *self.held.of(cursor) += self.columns[index].store(cursor);
+            self.held.check()?;
         }
+        cursor.add(slot, value);
         Some(())
+    }
+
+    fn keep_within_bounds(&mut self) -> Option<()> {
+        while self.held.numerous > MAX_NUMEROUS_VALUES
+            && self.times.len().max(self.end_of_blocks) >> self.halvings > 2 * FEWEST_INTERVALS
+        {
+            self.halve();
+        }
+        self.held.check()
     }
 
     fn store_pending(&mut self) {
@@ -177,6 +213,8 @@ impl Columns {
         for (column, cursor) in self.columns.into_iter().zip(self.cursors) {
             let Column { entity, name, first_slot: first, zeros, values, .. } = column;
             let axis = Arc::clone(if cursor.is_numerous { &merged_axis } else { &axis });
+            // A file that is cut may have the values of a block without all of its times.
+            let zeros = zeros.min(axis.len().saturating_sub(first));
             let timed = if zeros == 0 {
                 Timed::new(axis, first, values)
             } else {

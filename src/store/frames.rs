@@ -5,7 +5,10 @@ use std::io;
 use super::codec::Decoder;
 
 pub const MAGIC: &[u8; 6] = b"XIOREC";
-pub const VERSION: u16 = 1;
+/// A recorder appends one sample at a time, in this version.
+pub const APPENDED_VERSION: u16 = 1;
+/// The latest version, which has the values in columns.
+pub const VERSION: u16 = 2;
 /// The magic and the version.
 pub const FILE_HEADER_BYTES: usize = MAGIC.len() + size_of::<u16>();
 /// The type and the length.
@@ -29,6 +32,7 @@ pub mod frame {
     pub const THREAD_SAMPLES: u8 = 12;
     pub const ENDPOINTS: u8 = 13;
     pub const WAKEUPS: u8 = 14;
+    pub const BLOCK: u8 = 15;
 }
 
 /// The entries of a facts frame.
@@ -41,6 +45,10 @@ pub mod fact {
 
 pub fn is_recording(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC)
+}
+
+pub fn file_header(version: u16) -> Vec<u8> {
+    [&MAGIC[..], &version.to_le_bytes()].concat()
 }
 
 pub fn encode_frame(kind: u8, payload: &[u8]) -> io::Result<Vec<u8>> {

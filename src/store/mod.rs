@@ -1,9 +1,12 @@
 //! The recording file: raw names and counts in checksummed frames, only ever appended to.
 //! `docs/file-format.md` specifies it. A file that was cut short opens up to its last whole frame.
 
+mod block;
 mod codec;
 mod column;
 mod columns;
+#[cfg(live)]
+mod compact;
 mod ending;
 #[cfg(live)]
 mod follow;
@@ -16,6 +19,8 @@ mod stream;
 mod thread_samples;
 mod write;
 
+#[cfg(live)]
+pub use compact::compact;
 #[cfg(live)]
 pub use follow::Follower;
 pub use frames::is_recording;

@@ -57,6 +57,7 @@ impl Reader {
     pub fn frame(&mut self, kind: u8, mut payload: Decoder<'_>) -> Option<()> {
         match kind {
             frame::SAMPLES => self.columns.add_samples(payload)?,
+            frame::BLOCK => self.columns.add_block(payload)?,
             frame::OUTPUT => self.outputs.push(String::from_utf8_lossy(payload.0).into_owned()),
             _ => {
                 while !payload.0.is_empty() {

@@ -26,13 +26,14 @@ pub fn rewrite(
     rewriter: &mut impl Rewriter,
 ) -> io::Result<Vec<u8>> {
     let mut copy = Vec::new();
-    let mut writer = Writer::new(&mut copy)?;
+    let mut writer = Writer::after_header(&mut copy, &bytes[..FILE_HEADER_BYTES])?;
     facts.iter().try_for_each(|observations| writer.facts(observations))?;
     let mut file = Decoder(&bytes[FILE_HEADER_BYTES..]);
     let mut seen = Stacks::default();
     while let Some((kind, payload)) = next_frame(&mut file) {
         match kind {
             frame::SAMPLES
+            | frame::BLOCK
             | frame::STACKS
             | frame::STACK_TIMES
             | frame::CALL_CHAINS

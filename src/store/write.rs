@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::SeriesKind;
 use super::codec::Encoder;
-use super::frames::{MAGIC, VERSION, encode_frame, fact, frame};
+use super::frames::{APPENDED_VERSION, encode_frame, fact, file_header, frame};
 use crate::model::{
     Data, Endpoint, EntityKey, Location, Note, Observations, Reading, SampledThread, ThreadSample,
     ThreadState, Wakeups,
@@ -23,8 +23,12 @@ pub struct Writer<W> {
 }
 
 impl<W: Write> Writer<W> {
-    pub fn new(mut sink: W) -> io::Result<Self> {
-        sink.write_all(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
+    pub fn new(sink: W) -> io::Result<Self> {
+        Self::after_header(sink, &file_header(APPENDED_VERSION))
+    }
+
+    pub(super) fn after_header(mut sink: W, header: &[u8]) -> io::Result<Self> {
+        sink.write_all(header)?;
         Ok(Self { sink, last: Vec::new(), declared: Encoder::default(), values: Vec::new() })
     }
 

@@ -1,7 +1,13 @@
 #!/usr/bin/env bash
-# Builds the fuzzer with coverage and runs it on corpus/. Arguments go to libFuzzer.
+# Fuzzes one parser: run.sh NAME SECONDS SEED_FOLDER...
+# NAME is asl, yaml, or any name for the family of readers whose files the seeds are.
 set -euo pipefail
-cd "$(dirname "$0")" && mkdir -p corpus artifacts
+here=$(dirname "$0")
+export PARSER=$1
+seconds=$2
+shift 2
+mkdir -p "$here/corpus/$PARSER" "$here/artifacts"
 export RUSTFLAGS='--cfg fuzzing -Cpasses=sancov-module -Cdebug-assertions -Coverflow-checks -Copt-level=1'
 for option in level=4 inline-8bit-counters pc-table trace-compares; do RUSTFLAGS+=" -Cllvm-args=-sanitizer-coverage-$option"; done
-cargo run --release --example inputs --target "$(rustc -vV | sed -n 's/^host: //p')" -- corpus -artifact_prefix=artifacts/ "$@"
+exec cargo run --manifest-path "$here/Cargo.toml" --release --example parsers --target "$(rustc -vV | sed -n 's/^host: //p')" -- \
+  -max_total_time="$seconds" -max_len=16384 -rss_limit_mb=1024 -timeout=60 -artifact_prefix="$here/artifacts/$PARSER-" "$here/corpus/$PARSER" "$@"

@@ -29,6 +29,7 @@ mod memory;
 mod misreads;
 mod monitors;
 mod network;
+mod oracle;
 mod outputs;
 mod packets;
 mod packs;

@@ -74,7 +74,7 @@ fn built_in_rules_cope_with_many_threads_that_each_have_their_own_lifetime() {
 #[test]
 fn a_listing_of_metrics_that_runs_out_of_steps_is_an_error() {
     let folder = processes(200);
-    let cube = "sum(sum(sum(1 where a in Process) where b in Process) where c in Process)";
+    let cube = "sum(sum(sum(a.num_reads + b.num_reads + c.num_reads where a in Process) where b in Process) where c in Process)";
     folder.write("cube.asl", format!("entity Experiment {{ derived cube: count = {cube}; }}"));
     folder.xio("metrics run.csv --rules cube.asl").exits(2).says("steps");
 }

@@ -66,7 +66,8 @@ fn every_format_version_still_opens() {
     }
 }
 
-/// Thread n runs for n microseconds of each second, from the 700th second on.
+/// Thread n runs for n microseconds of each second, from the 700th second on. That makes 86 million
+/// values.
 #[test]
 fn a_crowded_recording_is_merged_and_keeps_its_totals() {
     let keys: Vec<String> = (1..=2000).map(|thread| thread.to_string()).collect();
@@ -76,12 +77,12 @@ fn a_crowded_recording_is_merged_and_keeps_its_totals() {
         step += 1;
         if (step - 1) / keys.len() > 700 { index as i64 + 1 } else { 0 }
     };
-    let folder = folder_with(&Recording::as_recorded(&series, 3333, rise).finished());
+    let folder = folder_with(&Recording::as_recorded(&series, 43_333, rise).finished());
     let metrics = folder.xio("metrics . --format json").exits(0).says("merged, 2 to one").json();
     for thread in [1, 1234, 2000] {
         assert_near(
             metrics.metric(&format!("thread:{thread}"), "cpu_time"),
-            f64::from(thread) * 2633e-6,
+            f64::from(thread) * 42_633e-6,
             1e-9,
         );
     }

@@ -48,8 +48,12 @@ fn entities(folder: &Folder, count: usize) -> &'static str {
     for (file, reads) in [("old.csv", 900_000), ("new.csv", 1_000_000)] {
         let mut rows = String::from("entity,metric,value\n");
         for id in 0..count {
-            let figures =
-                [("io_time", 4), ("num_reads", reads), ("bytes_read", 64 * reads), ("duration", 10)];
+            let figures = [
+                ("io_time", 4),
+                ("num_reads", reads),
+                ("bytes_read", 64 * reads),
+                ("duration", 10),
+            ];
             for (metric, value) in figures {
                 writeln!(rows, "process:{id},{metric},{value}").unwrap();
             }
@@ -96,8 +100,12 @@ fn iostat(folder: &Folder, minutes: usize) -> &'static str {
         text += "Device r/s rkB/s r_await w/s wkB/s w_await aqu-sz %util\n";
         for disk in 0..8 {
             let reads = 50_000 + random.below(5000);
-            writeln!(text, "nvme{disk}n1 {reads}.00 {}.00 0.20 0.00 0.00 0.00 10.00 99.00", 4 * reads)
-                .unwrap();
+            writeln!(
+                text,
+                "nvme{disk}n1 {reads}.00 {}.00 0.20 0.00 0.00 0.00 10.00 99.00",
+                4 * reads
+            )
+            .unwrap();
         }
         text += "\n";
     }

@@ -1,4 +1,4 @@
-//! Writes recordings from docs/recording.md alone, as a check on the reader that shares no code
+//! Writes recordings from docs/file-format.md alone, as a check on the reader that shares no code
 //! with it.
 
 #![allow(dead_code)]
@@ -60,21 +60,44 @@ impl Recording {
         file
     }
 
-    /// A frame a second, as the recorder writes them. `rise` gives each series' next step.
+    /// A sample a second, as the recorder leaves a long run: in format 2, in blocks of columns.
+    /// `rise` gives each series' next step.
     pub fn as_recorded(
         series: &[([&str; 3], f64)],
         seconds: usize,
         mut rise: impl FnMut(usize) -> i64,
     ) -> Self {
         let mut file = Self::declaring(series);
-        for second in 0..=seconds {
-            let mut payload = vec![1];
-            number(&mut payload, second as u64 * 1_000_000_000);
-            for index in 0..series.len() {
-                payload.push(0);
-                number(&mut payload, 1 + 2 * rise(index) as u64);
+        file.0[6] = 2;
+        let mut first = 0;
+        while first <= seconds {
+            // The recorder also ends a block at 48 MiB, and a value takes it about two bytes.
+            let most = if first == 0 { 1 } else { 1024.min((24 << 20) / series.len()) };
+            let count = most.min(seconds + 1 - first);
+            let mut columns = vec![Vec::new(); series.len()];
+            for _ in 0..count {
+                columns.iter_mut().enumerate().for_each(|(index, column)| column.push(rise(index)));
             }
-            file.frame(3, &payload);
+            let mut payload = Vec::new();
+            number(&mut payload, first as u64);
+            number(&mut payload, count as u64);
+            for rises in columns {
+                let (least, most) = (*rises.iter().min().unwrap(), *rises.iter().max().unwrap());
+                let fits = |width: &usize| most - least < 1 << (8 * width);
+                let width = [0, 1, 2, 4].into_iter().find(fits).unwrap();
+                payload.extend([0, width as u8]);
+                number(&mut payload, least as u64);
+                rises
+                    .iter()
+                    .for_each(|rise| payload.extend(&(rise - least).to_le_bytes()[..width]));
+            }
+            file.frame(15, &payload);
+            for second in first..first + count {
+                let mut time = vec![1];
+                number(&mut time, second as u64 * 1_000_000_000);
+                file.frame(3, &time);
+            }
+            first += count;
         }
         file
     }

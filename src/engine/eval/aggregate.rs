@@ -3,6 +3,7 @@
 use super::Evaluator;
 use super::column::{Column, UNKNOWN, finite};
 use super::context::Context;
+use super::sets::Members;
 use super::trace::Trace;
 use super::value::{Cover, Value};
 use crate::lang::{Operator, Over, Reduction};
@@ -11,8 +12,12 @@ use crate::model::{EntityId, Span};
 const MEDIAN: f64 = 0.5;
 
 impl<'p> Evaluator<'p> {
-    pub(super) fn over_entities(&self, over: &'p Over, context: &Context<'p>) -> Value {
-        let members = self.eval_set(&over.set, context);
+    pub(super) fn over_entities(
+        &self,
+        over: &'p Over,
+        members: Members,
+        context: &Context<'p>,
+    ) -> Value {
         if over.reduction == Reduction::First {
             return self.first(over, &members.entities, context);
         }

@@ -40,9 +40,9 @@ impl<'p> Evaluator<'p> {
             Op::Builtin(builtin, arguments) => self.builtin(*builtin, arguments, context),
             Op::Matches(pattern, text) => self.matches(pattern, self.eval(text, context)),
             Op::Call(function, arguments) => {
-                self.eval(&self.program.functions[*function], &context.for_call(arguments))
+                self.shared_call(&self.program.functions[*function], arguments, context)
             }
-            Op::Over(over) => self.over_entities(over, context),
+            Op::Over(over) => self.shared_aggregate(over, context),
             Op::OverTime(reduction, arguments) => self.over_time(*reduction, arguments, context),
         }
     }

@@ -1,9 +1,11 @@
 //! The windows of time that an expression is evaluated over, each with its cache of metrics.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::context::Counters;
 use super::value::Value;
@@ -14,7 +16,7 @@ use crate::model::{Axis, EntityId, MetricId, Span};
 const FEWEST_STEPS_WORTH_CACHING: u64 = 64;
 
 /// Tells apart the frames of one evaluator.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct FrameId(usize);
 
 pub type MetricKey = (EntityId, MetricId, Counters);
@@ -23,15 +25,16 @@ pub type MetricKey = (EntityId, MetricId, Counters);
 pub struct Frame {
     pub id: FrameId,
     pub windows: Windows,
-    metrics: RefCell<HashMap<MetricKey, Value>>,
+    metrics: RefCell<FxHashMap<MetricKey, Value>>,
     fewest_steps_to_cache: u64,
 }
 
 pub enum Windows {
     One(Span),
-    /// Each interval of an axis, inside an aggregate over the time of `outer`.
+    /// Some intervals of an axis, inside an aggregate over the time of `outer`.
     Samples {
         axis: Arc<Axis>,
+        intervals: Range<usize>,
         outer: Rc<Frame>,
     },
 }
@@ -74,7 +77,7 @@ pub struct Frames {
     whole: Rc<Frame>,
     /// There is one for each span, so entities that lived equally long share what they read of
     /// all the others. The key is the bits of the span's ends.
-    narrowed: RefCell<HashMap<[u64; 2], Rc<Frame>>>,
+    narrowed: RefCell<FxHashMap<[u64; 2], Rc<Frame>>>,
     last_id: Cell<usize>,
 }
 
@@ -91,6 +94,11 @@ impl Frames {
         &self.whole
     }
 
+    pub fn forget(&self) {
+        self.whole.metrics.take();
+        self.narrowed.take();
+    }
+
     pub fn narrowed_to(&self, span: Span) -> Rc<Frame> {
         let mut narrowed = self.narrowed.borrow_mut();
         let frame = narrowed.entry([span.start, span.end].map(f64::to_bits)).or_insert_with(|| {
@@ -102,9 +110,15 @@ impl Frames {
         Rc::clone(frame)
     }
 
-    /// A new frame with a window for each sample. Its columns are large, so it is not kept.
-    pub fn per_sample(&self, axis: &Arc<Axis>, outer: &Rc<Frame>) -> Rc<Frame> {
-        let windows = Windows::Samples { axis: Arc::clone(axis), outer: Rc::clone(outer) };
+    /// A new frame with a window for each of these intervals. Its columns are large, so it is not kept.
+    pub fn per_sample(
+        &self,
+        axis: &Arc<Axis>,
+        intervals: Range<usize>,
+        outer: &Rc<Frame>,
+    ) -> Rc<Frame> {
+        let windows =
+            Windows::Samples { axis: Arc::clone(axis), intervals, outer: Rc::clone(outer) };
         Rc::new(Frame::new(self.next_id(), windows))
     }
 

@@ -17,6 +17,7 @@ mod policy;
 mod read;
 mod results;
 mod sets;
+mod shared;
 mod show;
 mod time;
 mod trace;
@@ -41,6 +42,8 @@ use crate::model::{ConstantName, EntityId, Run, Span};
 use context::{Context, Counters};
 use frame::Frames;
 use results::RuleResult;
+use sets::Followed;
+use shared::SharedWork;
 
 /// New values for constants, by their index in the program.
 pub type Overrides = HashMap<usize, f64>;
@@ -55,6 +58,9 @@ pub struct Evaluator<'p> {
     /// See [`Self::with_slack`].
     slack: f64,
     frames: Frames,
+    shared: SharedWork,
+    /// The evaluators of one run share it.
+    followed: Rc<Followed>,
     /// The constants that [`Self::policy`] has read.
     policies: Rc<RefCell<HashMap<ConstantName, f64>>>,
     /// The results that rules have read of other rules, by the property's index and its subject.
@@ -73,6 +79,8 @@ impl<'p> Evaluator<'p> {
             baselines: Rc::new([]),
             slack: 0.0,
             frames: Frames::new(Span::ALL),
+            followed: Rc::default(),
+            shared: SharedWork::default(),
             policies: Rc::default(),
             results: RefCell::default(),
             texts: RefCell::default(),
@@ -96,6 +104,12 @@ impl<'p> Evaluator<'p> {
     /// the share `slack` of each other.
     pub fn with_slack(&self, slack: f64) -> Self {
         Self { slack, ..self.within(self.span()) }
+    }
+
+    /// Frees the values that it has worked out. They are worked out again if they are needed.
+    pub fn forget(&self) {
+        self.frames.forget();
+        self.shared.forget();
     }
 
     /// The span that it takes for the whole run.
@@ -136,6 +150,12 @@ impl<'p> Evaluator<'p> {
             baselines: Rc::new([]),
             slack: 0.0,
             frames: Frames::new(span),
+            followed: if std::ptr::eq(run, self.run) {
+                Rc::clone(&self.followed)
+            } else {
+                Rc::default()
+            },
+            shared: SharedWork::default(),
             policies: Rc::clone(&self.policies),
             results: RefCell::default(),
             texts: RefCell::default(),

@@ -1,15 +1,15 @@
 //! A metric's value in each window: its measurement, or else its formula.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::Evaluator;
-use super::column::{Column, UNKNOWN};
+use super::column::{Column, UNKNOWN, finite};
 use super::context::{Context, Counters};
 use super::frame::{Frame, Windows};
 use super::trace::{Node, Trace};
 use super::value::{Cover, Value};
 use super::variables::Variables;
-use crate::lang::Operator;
 use crate::model::{
     Axis, Data, EntityId, Measurement, MetricId, MetricName, Nature, Span, Timed, metric,
 };
@@ -31,7 +31,7 @@ impl<'p> Evaluator<'p> {
     pub fn samples(&self, entity: EntityId, metric: MetricId) -> Option<Timed> {
         let axis = self.metric(entity, metric).cover?.axis;
         let context = Context {
-            frame: self.frames.per_sample(&axis, self.frames.whole()),
+            frame: self.frames.per_sample(&axis, 0..axis.len(), self.frames.whole()),
             variables: Variables::default(),
             counters: match self.program.vocabulary.metric(metric).nature {
                 Nature::Counter => Counters::PerSecond,
@@ -149,8 +149,8 @@ fn sampled(timed: &Timed, nature: Nature, source: &Arc<str>, context: &Context<'
                 span: timed.span().shared(*window),
             }),
         },
-        Windows::Samples { axis, .. } => Value {
-            column: in_each_sample(timed, nature, context.counters, axis),
+        Windows::Samples { axis, intervals, .. } => Value {
+            column: in_each_sample(timed, nature, context.counters, axis, intervals.clone()),
             trace: Trace::EMPTY,
             cover: None,
         },
@@ -179,21 +179,26 @@ fn counter_in_window(timed: &Timed, counters: Counters, window: Span) -> f64 {
     if has_gaps { count * spanned_seconds / sampled_seconds } else { count }
 }
 
-fn in_each_sample(timed: &Timed, nature: Nature, counters: Counters, axis: &Arc<Axis>) -> Column {
-    let indices = 0..axis.len();
+fn in_each_sample(
+    timed: &Timed,
+    nature: Nature,
+    counters: Counters,
+    axis: &Arc<Axis>,
+    intervals: Range<usize>,
+) -> Column {
     if !Arc::ptr_eq(&timed.axis, axis) {
-        let windows = indices.map(|index| axis.interval(index));
+        let windows = intervals.map(|index| axis.interval(index));
         return windows.map(|window| in_window(timed, nature, counters, window)).collect();
     }
-    let column = if timed.values.len() == axis.len() {
-        Column::Many(Arc::clone(&timed.values))
+    let is_every_value = intervals == (timed.first..timed.first + timed.values.len());
+    let values = if is_every_value {
+        Arc::clone(&timed.values)
     } else {
-        indices.map(|index| timed.at(index)).collect()
+        Arc::new(intervals.clone().map(|index| timed.at(index)).collect())
     };
-    match counters {
-        Counters::Count => column,
-        Counters::PerSecond => {
-            column.apply(Operator::Divide, Column::Many(Arc::clone(axis.lengths())))
-        }
+    if counters == Counters::Count {
+        return Column::Many(values);
     }
+    let lengths = &axis.lengths()[intervals];
+    values.iter().zip(lengths).map(|(count, seconds)| finite(count / seconds)).collect()
 }

@@ -1,5 +1,9 @@
 //! Expressions whose value is a set of entities.
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
 use super::Evaluator;
 use super::context::Context;
 use super::trace::{Node, Trace};
@@ -8,7 +12,10 @@ use super::variables::Variables;
 use crate::lang::{Expr, Op, Over, Type};
 use crate::model::{Certainty, EntityId, RelationId};
 
-#[derive(Default)]
+/// Where a relation leads from an entity, and how certain the way is.
+pub type Followed = RefCell<FxHashMap<(EntityId, RelationId), (Vec<EntityId>, Certainty)>>;
+
+#[derive(Clone, Default)]
 pub struct Members {
     pub entities: Vec<EntityId>,
     pub trace: Trace,
@@ -26,9 +33,15 @@ impl<'p> Evaluator<'p> {
     }
 
     pub fn follow(&self, entity: EntityId, relation: RelationId) -> Vec<EntityId> {
-        let route = &self.program.vocabulary.relation(relation).route;
-        let (reached, _) = self.run.follow(&[entity], route);
+        let (reached, _) = self.follow_from(&[entity], relation);
         reached
+    }
+
+    /// An entity may have thousands of links, and each walk from it goes through them all.
+    fn follow_from(&self, from: &[EntityId], relation: RelationId) -> (Vec<EntityId>, Certainty) {
+        let walk = || self.run.follow(from, &self.program.vocabulary.relation(relation).route);
+        let &[entity] = from else { return walk() };
+        self.followed.borrow_mut().entry((entity, relation)).or_insert_with(walk).clone()
     }
 
     /// An expression that gives one entity is taken as a set of one.
@@ -46,7 +59,11 @@ impl<'p> Evaluator<'p> {
             // Membership is decided once, also inside an aggregate over time.
             (Op::Subset(over), _) => self.subset(over, &context.outside_samples()),
             (Op::Variable(index), Type::Set(_)) => match context.variables.lazy(*index) {
-                Some(lazy) => self.eval_set(lazy.expr, &context.with_variables(lazy.scope.clone())),
+                Some(lazy) => {
+                    let context = context.outside_samples().with_variables(lazy.scope.clone());
+                    let key = (context.frame.id, context.counters);
+                    lazy.cached_set_or(key, || self.eval_set(lazy.expr, &context))
+                }
                 None => Members::default(),
             },
             (Op::Constant(index), Type::Set(_)) => {
@@ -75,8 +92,7 @@ impl<'p> Evaluator<'p> {
     }
 
     fn reached_from(&self, from: Members, relation: RelationId) -> Members {
-        let route = &self.program.vocabulary.relation(relation).route;
-        let (entities, certainty) = self.run.follow(&from.entities, route);
+        let (entities, certainty) = self.follow_from(&from.entities, relation);
         let mut trace = from.trace;
         if certainty == Certainty::Assumed {
             trace.add(Trace::of(Node::AssumedJoin));

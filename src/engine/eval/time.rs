@@ -113,11 +113,13 @@ impl<'p> Evaluator<'p> {
         Cover { axis, .. }: &Cover,
         context: &Context<'p>,
     ) -> Option<Vec<Sample>> {
-        let per_sample = context.with_frame(self.frames.per_sample(axis, &context.frame));
+        let window = context.frame.span();
+        let intervals = axis.intervals_in(window);
+        let frame = self.frames.per_sample(axis, intervals.clone(), &context.frame);
+        let per_sample = context.with_frame(frame);
         let values = self.eval(body, &per_sample);
         let is_wanted = self.eval_test(filter, &per_sample);
-        let window = context.frame.span();
-        let spans = (0..axis.len()).map(|index| axis.interval(index).shared(window));
+        let spans = intervals.map(|index| axis.interval(index).shared(window));
         select(&values.column, &is_wanted.column, spans)
     }
 }

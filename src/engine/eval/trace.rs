@@ -1,7 +1,9 @@
 //! Where a value came from: the readings behind it, or the ones that it lacks.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
 
 use crate::model::{EntityId, MetricId};
 
@@ -38,6 +40,10 @@ impl Trace {
         Self(Some(Rc::new(node)))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
     pub fn and(self, other: Self) -> Self {
         match (&self.0, &other.0) {
             (None, _) => other,
@@ -53,7 +59,7 @@ impl Trace {
     pub fn sources(&self) -> Sources {
         let mut sources = Sources::default();
         // A cached value's trace is a branch of many others, and is walked only once.
-        let mut visited = HashSet::new();
+        let mut visited = FxHashSet::default();
         let mut pending: Vec<&Rc<Node>> = self.0.iter().collect();
         while let Some(node) = pending.pop() {
             if !visited.insert(Rc::as_ptr(node)) {

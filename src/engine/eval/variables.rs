@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::context::Counters;
 use super::frame::FrameId;
+use super::sets::Members;
 use super::trace::Trace;
 use super::value::Value;
 use crate::lang::Expr;
@@ -34,19 +35,33 @@ pub struct Lazy<'p> {
     /// The variables that `expr` sees.
     pub scope: Variables<'p>,
     cache: RefCell<Vec<(LazyKey, Value)>>,
+    /// The same for one that is a set.
+    sets: RefCell<Vec<(LazyKey, Members)>>,
 }
 
 type LazyKey = (FrameId, Counters);
 
 impl Lazy<'_> {
     pub fn cached_or(&self, key: LazyKey, evaluate: impl FnOnce() -> Value) -> Value {
-        if let Some((_, value)) = self.cache.borrow().iter().find(|(known, _)| *known == key) {
-            return value.clone();
-        }
-        let value = evaluate();
-        self.cache.borrow_mut().push((key, value.clone()));
-        value
+        cached_in(&self.cache, key, evaluate)
     }
+
+    pub fn cached_set_or(&self, key: LazyKey, evaluate: impl FnOnce() -> Members) -> Members {
+        cached_in(&self.sets, key, evaluate)
+    }
+}
+
+fn cached_in<T: Clone>(
+    cache: &RefCell<Vec<(LazyKey, T)>>,
+    key: LazyKey,
+    evaluate: impl FnOnce() -> T,
+) -> T {
+    if let Some((_, value)) = cache.borrow().iter().find(|(known, _)| *known == key) {
+        return value.clone();
+    }
+    let value = evaluate();
+    cache.borrow_mut().push((key, value.clone()));
+    value
 }
 
 impl<'p> Variables<'p> {
@@ -70,7 +85,8 @@ impl<'p> Variables<'p> {
     }
 
     pub fn with_lazy(&self, expr: &'p Expr, scope: &Self) -> Self {
-        self.with(Variable::Lazy(Lazy { expr, scope: scope.clone(), cache: RefCell::default() }))
+        let (cache, sets) = Default::default();
+        self.with(Variable::Lazy(Lazy { expr, scope: scope.clone(), cache, sets }))
     }
 
     /// What a function's body sees when it is called from here.
@@ -80,6 +96,10 @@ impl<'p> Variables<'p> {
             parameters = parameters.with_lazy(argument, self);
         }
         parameters
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.as_ref().map_or(0, |top| top.index + 1)
     }
 
     /// The variables before the one at this index.
@@ -128,8 +148,7 @@ impl<'p> Variables<'p> {
     }
 
     fn with(&self, variable: Variable<'p>) -> Self {
-        let index = self.0.as_ref().map_or(0, |top| top.index + 1);
-        Self(Some(Rc::new(Slot { index, variable, below: self.clone() })))
+        Self(Some(Rc::new(Slot { index: self.count(), variable, below: self.clone() })))
     }
 
     fn slot(&self, index: usize) -> Option<&Slot<'p>> {

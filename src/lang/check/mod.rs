@@ -30,12 +30,12 @@ mod vocabulary;
 
 use std::collections::HashMap;
 
-use super::BuiltIns;
 use super::ast::{self, Item, Name};
 use super::load::Loaded;
 use super::packs::Renamed;
 use super::program::Program;
 use super::source::{Diagnostic, Place, SourceFile};
+use super::{BuiltIns, Tests};
 use crate::model::{MetricId, Origin};
 use globals::{Defined, Globals, Lazy};
 use scope::Scope;
@@ -55,7 +55,10 @@ pub struct Outcome {
 
 /// With `only_file`, the items of other files are checked only as far as that file uses them.
 pub fn check(loaded: &Loaded, built_ins: BuiltIns, only_file: Option<usize>) -> Outcome {
-    let Loaded { items, files, references, renamed, .. } = loaded;
+    let Loaded { items, files, references, renamed, tests, .. } = loaded;
+    // The test suite loads the built-in rules with their tests, and then checks all of them. A
+    // diagnosis need not look again for errors in what nothing uses.
+    let is_trusted = |origin: Origin| origin == Origin::BuiltIn && *tests == Tests::LeftOut;
     let program = Program { references: references.clone(), ..Program::default() };
     let mut checker = Checker { files, renamed, program, ..Checker::default() };
     checker.declare_vocabulary(items);
@@ -66,6 +69,9 @@ pub fn check(loaded: &Loaded, built_ins: BuiltIns, only_file: Option<usize>) -> 
         if *origin == Origin::BuiltIn && checker.leave_out(item, built_ins) {
             continue;
         }
+        if is_trusted(*origin) && matches!(item, Item::Function(_)) {
+            continue;
+        }
         let is_elsewhere = |file| item.name().is_some_and(|name| name.place.file != file);
         if only_file.is_some_and(is_elsewhere) {
             continue;
@@ -74,7 +80,7 @@ pub fn check(loaded: &Loaded, built_ins: BuiltIns, only_file: Option<usize>) -> 
         let _ = checker.define(*origin, item);
     }
     checker.program.replaced.dedup();
-    if checker.reads_results {
+    if checker.reads_results && !items.iter().all(|(origin, _)| is_trusted(*origin)) {
         checker.errors.extend(cycles::errors(&checker.program));
     }
     Outcome { program: checker.program, errors: checker.errors, warnings: checker.warnings }

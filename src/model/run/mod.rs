@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::FxHashMap;
 
 pub use links::Certainty;
 
@@ -39,8 +40,8 @@ struct Entity {
 pub struct Run {
     topology: DiGraph<Entity, Edge>,
     by_key: HashMap<EntityKey, EntityId>,
-    by_kind: HashMap<KindId, Vec<EntityId>>,
-    measurements: HashMap<(EntityId, MetricId), Measurement>,
+    by_kind: FxHashMap<KindId, Vec<EntityId>>,
+    measurements: FxHashMap<(EntityId, MetricId), Measurement>,
     span: Option<Span>,
     /// Readings under names that the vocabulary does not have, with their source.
     pub raw: Vec<(Reading, Arc<str>)>,

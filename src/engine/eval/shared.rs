@@ -1,0 +1,163 @@
+//! Lets many subjects share work: an aggregate over a large set, or a costly call of a function.
+//!
+//! A rule about each process may sum over all processes, and one about each disk may compare it
+//! with every other. Working that out anew each time would take time in proportion to their square.
+
+use std::cell::RefCell;
+use std::mem::discriminant;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::Evaluator;
+use super::context::{Context, Counters};
+use super::frame::FrameId;
+use super::trace::Trace;
+use super::value::Value;
+use crate::lang::{Expr, Op, Over, Type};
+use crate::model::{EntityId, Quality};
+
+/// A smaller set is quicker to go through again than to look up.
+const FEWEST_MEMBERS: usize = 32;
+const MAX_READINGS: usize = 256;
+const READINGS_KEPT_OF_A_SORT: usize = 16;
+
+const FEWEST_STEPS_OF_CALL: u64 = 64;
+
+/// The expression, and all that its value depends on. The entities are those that it is given.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    /// The body of the aggregate or of the function.
+    body: *const Expr,
+    frame: FrameId,
+    counters: Counters,
+    entities: Vec<Option<EntityId>>,
+}
+
+#[derive(Default)]
+pub struct SharedWork {
+    /// For each aggregate that has met a large set, the variables around it that it reads. It is
+    /// `None` if one of them is no entity, since a number may differ from window to window.
+    variables: RefCell<FxHashMap<*const Over, Option<Rc<[usize]>>>>,
+    values: RefCell<FxHashMap<Key, Value>>,
+}
+
+impl SharedWork {
+    pub fn forget(&self) {
+        self.values.take();
+    }
+}
+
+impl<'p> Evaluator<'p> {
+    pub(super) fn shared_call(
+        &self,
+        body: &'p Expr,
+        arguments: &'p [Expr],
+        context: &Context<'p>,
+    ) -> Value {
+        let variable = |argument: &Expr| match (&argument.op, argument.ty) {
+            (&Op::Variable(index), Type::Entity(_)) => Some(index),
+            _ => None,
+        };
+        let is_of_entities = arguments.iter().all(|argument| variable(argument).is_some());
+        let variables = arguments.iter().filter_map(variable);
+        let key = is_of_entities.then(|| self.key(body, variables, context)).flatten();
+        if let Some(value) = self.remembered(key.as_ref()) {
+            return value;
+        }
+        let steps_before = self.fuel.steps_taken();
+        let value = self.eval(body, &context.for_call(arguments));
+        if let Some(key) = key
+            && self.fuel.steps_taken() - steps_before >= FEWEST_STEPS_OF_CALL
+        {
+            self.shared.values.borrow_mut().insert(key, value.clone());
+        }
+        value
+    }
+
+    pub(super) fn shared_aggregate(&self, over: &'p Over, context: &Context<'p>) -> Value {
+        let shared = &self.shared;
+        if let Some(value) = self.remembered(self.key_of(over, context).as_ref()) {
+            return value;
+        }
+        let members = self.eval_set(&over.set, context);
+        let is_large = members.entities.len() >= FEWEST_MEMBERS;
+        let value = self.over_entities(over, members, context);
+        if !is_large {
+            return value;
+        }
+        let find_variables = || entity_variables(over, context.variables.count());
+        shared.variables.borrow_mut().entry(over).or_insert_with(find_variables);
+        let Some(key) = self.key_of(over, context) else { return value };
+        let value = Value { trace: self.condensed(&value.trace), ..value };
+        shared.values.borrow_mut().insert(key, value.clone());
+        value
+    }
+
+    /// Each subject's verdict goes through the trace. So of very many readings it keeps the first,
+    /// and one of each other sort, by which the finding is dated and its confidence is lowered.
+    fn condensed(&self, trace: &Trace) -> Trace {
+        let mut sources = trace.sources();
+        if sources.read.len() > MAX_READINGS {
+            let mut seen: FxHashMap<_, usize> = FxHashMap::default();
+            sources.read.retain(|&(entity, metric)| {
+                let sort = self.run.measurement(entity, metric).map(|found| {
+                    let Quality { counted, assumed_interval, other_time } = found.quality;
+                    let percent_counted = (counted * 100.0) as u8;
+                    (discriminant(&found.data), percent_counted, assumed_interval, other_time)
+                });
+                let count = seen.entry((metric, sort)).or_default();
+                *count += 1;
+                *count <= READINGS_KEPT_OF_A_SORT
+            });
+        }
+        sources.trace()
+    }
+
+    /// `None` unless the aggregate has met a large set, and reads only plain entities.
+    fn key_of(&self, over: &'p Over, context: &Context<'p>) -> Option<Key> {
+        let variables = self.shared.variables.borrow().get(&std::ptr::from_ref(over))?.clone()?;
+        self.key(&over.body, variables.iter().copied(), context)
+    }
+
+    /// `None` unless each variable holds a plain entity. One that was chosen by readings brings
+    /// them into the evidence, and may be another in another window.
+    fn key(
+        &self,
+        body: &'p Expr,
+        variables: impl Iterator<Item = usize>,
+        context: &Context<'p>,
+    ) -> Option<Key> {
+        // The frame of an aggregate over time is used once, and its columns are large.
+        if context.frame.is_per_sample() {
+            return None;
+        }
+        let entity = |index: usize| {
+            let value = self.variable(index, context);
+            (value.trace.is_empty() && value.cover.is_none()).then(|| value.entity())
+        };
+        let entities = variables.map(entity).collect::<Option<_>>()?;
+        Some(Key { body, frame: context.frame.id, counters: context.counters, entities })
+    }
+
+    fn remembered(&self, key: Option<&Key>) -> Option<Value> {
+        self.shared.values.borrow().get(key?).cloned()
+    }
+}
+
+/// Which of the first `count` variables it reads. `None` if one of those is no entity.
+fn entity_variables(over: &Over, count: usize) -> Option<Rc<[usize]>> {
+    let mut pending = over.operands();
+    let mut variables = Vec::new();
+    while let Some(expr) = pending.pop() {
+        match (&expr.op, expr.ty) {
+            (&Op::Variable(index), _) if index >= count => {}
+            (&Op::Variable(index), Type::Entity(_)) => variables.push(index),
+            (Op::Variable(_), _) => return None,
+            _ => expr.push_operands(&mut pending),
+        }
+    }
+    variables.sort_unstable();
+    variables.dedup();
+    Some(variables.into())
+}

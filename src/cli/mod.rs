@@ -10,6 +10,7 @@ mod explain;
 #[cfg(feature = "editor")]
 mod format;
 mod gate;
+mod help;
 mod manual;
 mod measuring;
 mod metrics;
@@ -35,7 +36,7 @@ mod watch;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::pipeline::Error;
 use crate::pipeline::config::Config;
@@ -117,7 +118,8 @@ enum Status {
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
-    let cli = Cli::try_parse().unwrap_or_else(|error| {
+    let matches = help::with_commands_by_job(Cli::command()).try_get_matches();
+    let cli = matches.and_then(|matches| Cli::from_arg_matches(&matches)).unwrap_or_else(|error| {
         if error.use_stderr() {
             outputs::remove_stale_reports(&named_outputs());
         }

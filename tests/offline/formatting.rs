@@ -46,7 +46,7 @@ fn a_file_that_cannot_be_formatted_is_left_as_it_is() {
 /// Puts random space and numbered comments at the spaces between words, outside texts, comments
 /// and the phrases that allow only one space. Gives the comments too.
 fn scrambled(text: &str, random: &mut Random) -> (String, Vec<String>) {
-    let pieces = r#"(?s)""".*?"""|"(?:\\.|[^"\\])*"|//[^\n]*\n|\w*[a-z_]\d+|\d ?[a-zA-Z%]+(?: IOPS)?|not checked|does not apply|such\s+that|in \[|not in|\s+"#;
+    let pieces = r#"(?s)""".*?"""|"(?:\\.|[^"\\])*"|//[^\n]*\n|_\d+|\d ?[a-zA-Z%]+(?: IOPS)?|not checked|does not apply|such\s+that|in \[|not in|\s+"#;
     let mut comments = Vec::new();
     let replace = |found: &regex::Captures<'_>| {
         if !found[0].trim().is_empty() {

@@ -34,15 +34,20 @@ impl<'p> Evaluator<'p> {
 
         let rank = over.rank.as_ref().map_or(Value::plain(MEDIAN), |rank| self.eval(rank, context));
         let mut aggregate = Aggregate::new(over);
+        let mut cover_of_rejected = None;
         for &member in &members.entities {
             let context = context.with_member(Some(member));
             let is_wanted = self.eval_test(over.filter.as_ref(), &context);
-            if is_wanted.truth() != Some(false) {
+            if is_wanted.truth() == Some(false) {
+                cover_of_rejected = Cover::merge(cover_of_rejected, is_wanted.cover, Span::hull);
+            } else {
                 aggregate.add(is_wanted, self.eval(&over.body, &context));
             }
         }
         let lacking = std::mem::take(&mut aggregate.lacking);
         let mut result = aggregate.finish(&rank.column);
+        // A member that fails the filter over the whole window may pass it in single samples.
+        result.cover = result.cover.or(cover_of_rejected);
         // A member in doubt could still overturn "none does" or "all do".
         if doubt_matters && result.number() == Some(identity(over.reduction)) {
             return Value::unknown(members.trace);

@@ -82,6 +82,7 @@ struct Manual;
 pub fn parses(text: &str, is_yaml: bool) -> bool {
     let syntax = if is_yaml { lang::Syntax::Yaml } else { lang::Syntax::Asl };
     let origin = model::Origin::User;
-    let file = lang::SourceFile { name: "fuzzed".into(), text: text.into(), origin, syntax };
+    let text = text.to_owned().into();
+    let file = lang::SourceFile { name: "fuzzed".into(), text, origin, syntax };
     lang::syntax_errors(&file).is_empty()
 }

@@ -13,6 +13,10 @@ const LONGEST_DEFAULT_INTERVAL: Duration = Duration::from_secs(1);
 /// Thousands of threads make a sample costly. Without an interval, a pause of this many times its
 /// cost then follows it.
 const PAUSE_PER_COST: u32 = 20;
+/// With this many threads the pause is longer still, and the looks are as rare as in a long run.
+/// Each of the two then takes about 2% of a CPU.
+const THREADS_OF_A_CROWD: usize = 500;
+const PAUSE_PER_COST_IN_A_CROWD: u32 = 50;
 
 /// A longer run gives enough looks at a lower rate, so their step grows too.
 const LOOKS_IN_A_RUN: u32 = 500;
@@ -26,6 +30,7 @@ pub struct Pace {
     pub next_sample: Duration,
     shortest_look_step: Duration,
     last_cost: Duration,
+    is_crowded: bool,
     random_state: u32,
 }
 
@@ -39,6 +44,7 @@ impl Pace {
             next_sample: step,
             shortest_look_step,
             last_cost: Duration::ZERO,
+            is_crowded: false,
             random_state: 1,
         }
     }
@@ -53,6 +59,11 @@ impl Pace {
         }
     }
 
+    /// Says how many threads the workload has now.
+    pub fn count_threads(&mut self, threads: usize) {
+        self.is_crowded = threads >= THREADS_OF_A_CROWD;
+    }
+
     /// Plans the next sample. `cost` is the CPU time that the last one took.
     pub fn sampled(&mut self, now: Duration, cost: Duration) {
         let default_interval =
@@ -62,16 +73,23 @@ impl Pace {
         // After a stall, the missed samples are not made up for.
         self.next_sample = on_schedule.max(now + self.step / 2);
         // Reading a new program's symbols is costly too, but that happens once.
-        let cost = cost.min(std::mem::replace(&mut self.last_cost, cost));
-        if self.interval.is_none() && cost > FIRST_STEP {
-            self.next_sample = self.next_sample.max(now + cost * PAUSE_PER_COST);
+        let lasting_cost = cost.min(std::mem::replace(&mut self.last_cost, cost));
+        if self.interval.is_some() {
+            return;
+        }
+        if self.is_crowded {
+            let pause = (lasting_cost * PAUSE_PER_COST_IN_A_CROWD).max(LONGEST_DEFAULT_INTERVAL);
+            self.next_sample = self.next_sample.max(now + pause);
+        } else if lasting_cost > FIRST_STEP {
+            self.next_sample = self.next_sample.max(now + lasting_cost * PAUSE_PER_COST);
         }
     }
 
     /// The steps are random, so that the looks do not keep time with a program's timers or with a
     /// quota's period.
     pub fn next_look(&mut self, now: Duration) -> Duration {
-        let mean_step = (now / LOOKS_IN_A_RUN).clamp(self.shortest_look_step, LONGEST_LOOK_STEP);
+        let shortest = if self.is_crowded { LONGEST_LOOK_STEP } else { self.shortest_look_step };
+        let mean_step = (now / LOOKS_IN_A_RUN).clamp(shortest, LONGEST_LOOK_STEP);
         now + mean_step.mul_f64(0.5 + self.random_fraction())
     }
 

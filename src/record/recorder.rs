@@ -194,6 +194,7 @@ impl<'w> Recorder<'w> {
                 return Ok(exited);
             }
             self.end_sample()?;
+            pace.count_threads(self.workload.thread_count());
             pace.sampled(now, own_time() - spent);
         }
     }

@@ -21,9 +21,8 @@ pub fn compact(mut from: impl Read, mut to: impl Write) -> io::Result<()> {
     }
     to.write_all(&file_header(VERSION))?;
     let mut block = Block::default();
-    let mut bytes = Vec::new();
     loop {
-        bytes.resize(FRAME_HEADER_BYTES, 0);
+        let mut bytes = vec![0; FRAME_HEADER_BYTES];
         from.read_exact(&mut bytes)?;
         let rest = frame_length(&bytes).unwrap_or(FRAME_HEADER_BYTES) - FRAME_HEADER_BYTES;
         from.by_ref().take(rest as u64).read_to_end(&mut bytes)?;

@@ -72,6 +72,7 @@ fn scrambled(text: &str, random: &mut Random) -> (String, Vec<String>) {
 fn formatting_keeps_comments_and_words_and_is_idempotent() {
     let mut sources = files_under(&project().join("rules"));
     sources.retain(|path| path.extension().is_some_and(|extension| extension == "asl"));
+    let added = Regex::new(r"(?://|#) é\d+é|/\* é\d+é\s*(?:more )?\*/|\s").unwrap();
     for seed in 0..4 {
         let mut random = Random(seed);
         let folder = Folder::with(&[]);
@@ -90,7 +91,6 @@ fn formatting_keeps_comments_and_words_and_is_idempotent() {
                 rest = rest.split_once(mark).expect("each comment is kept, in order").1;
             }
             // With the added comments and all space gone, the text is the one that it was.
-            let added = Regex::new(r"(?://|#) é\d+é|/\* é\d+é\s*(?:more )?\*/|\s").unwrap();
             let original = fs::read_to_string(&sources[index]).unwrap();
             assert!(added.replace_all(&formatted, "") == added.replace_all(&original, ""));
         }

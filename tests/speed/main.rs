@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 use support::{Folder, Ran};
 
 fn main() {
-    let all: [(&str, fn()); 9] = [
+    let all: [(&str, fn()); 10] = [
         ("editor", editor::edit),
         ("small", files::small_diagnosis),
         ("pmie", pmie::compare),
@@ -26,6 +26,7 @@ fn main() {
         ("growth", growth::all),
         ("fleet", files::fleet),
         ("sadc", recorder::beside_sadc),
+        ("threads", recorder::beside_many_threads),
         ("overhead", recorder::overhead),
     ];
     let wanted: Vec<String> =

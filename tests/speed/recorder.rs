@@ -22,36 +22,50 @@ pub fn beside_sadc() {
     }
 }
 
-/// The command times itself, so the report's own time is not counted.
+/// Each of 3,000 threads wakes once a second.
+pub fn beside_many_threads() {
+    let source = "#include <pthread.h>\n#include <stdlib.h>\n#include <unistd.h>
+        static void *rest(void *unused) { for (;;) sleep(1); }
+        int main(int count, char **words) {
+          pthread_t thread;
+          for (int index = 0; index < 3000; index++) pthread_create(&thread, 0, rest, 0);
+          sleep(atoi(words[1]));
+        }";
+    let folder = Folder::with(&[("many.c", source)]);
+    shell(folder.path(), "cc -O2 -pthread many.c -o many").exits(0);
+    for seconds in [5, 30] {
+        let report = folder.xio(&format!("diagnose -- ./many {seconds}")).exits(0);
+        println!("3,000 threads: {}", report.out.trim().lines().next().unwrap());
+    }
+}
+
+/// The machine's speed drifts by more than xio costs. So the command counts the time that is taken
+/// from it: a round lasts under a microsecond, and one that lasts longer was interrupted.
 pub fn overhead() {
-    const PAIRS: usize = 21;
+    const PAIRS: usize = 9;
     let source = "#include <stdio.h>\n#include <time.h>\n#include <unistd.h>
         static double now(void) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); return t.tv_sec + t.tv_nsec / 1e9; }
         int main(int count, char **words) {
-          double start = now();
-          unsigned long state = 1;
-          for (long round = 0; round < 3000000; round++) {
+          double start = now(), last = start, taken = 0;
+          while (last < start + 2) {
             if (count > 1) getppid();
-            for (int step = 0; step < 400; step++) { state = state * 6364136223846793005UL + 1; __asm__ volatile(\"\" : \"+r\"(state)); }
+            double time = now();
+            if (time - last > 1.5e-6) taken += time - last;
+            last = time;
           }
-          printf(\"%f\\n\", now() - start);
+          printf(\"%f\\n\", 100 * taken / (last - start));
         }";
     let folder = Folder::with(&[("work.c", source)]);
     shell(folder.path(), "cc -O2 work.c -o work").exits(0);
-    let seconds = |line: &str| {
+    let percent_taken = |line: &str| {
         shell(folder.path(), line).exits(0).out.lines().next().unwrap().parse::<f64>().unwrap()
     };
     for (name, command) in [("CPU-bound", "./work"), ("making system calls", "./work calls")] {
-        let mut pairs: Vec<[f64; 2]> = (0..PAIRS)
-            .map(|_| [seconds(command), seconds(&format!("xio diagnose -- {command}"))])
-            .collect();
-        pairs.sort_by(|a, b| (a[1] / a[0]).total_cmp(&(b[1] / b[0])));
-        let [low, median, high] = [1, 2, 3]
-            .map(|quarter| pairs[PAIRS * quarter / 4])
-            .map(|pair| 100.0 * (pair[1] / pair[0] - 1.0));
-        println!(
-            "a command {name}, {:.1} M rounds a second: slowed by {median:.2}% (quartiles {low:.2}% and {high:.2}%)",
-            3.0 / pairs[PAIRS / 2][0]
-        );
+        let pair =
+            |_| percent_taken(&format!("xio diagnose -- {command}")) - percent_taken(command);
+        let mut differences: Vec<f64> = (0..PAIRS).map(pair).collect();
+        differences.sort_by(f64::total_cmp);
+        let [low, median, high] = [1, 2, 3].map(|quarter| differences[PAIRS * quarter / 4]);
+        println!("a command {name} loses {median:.2}% (quartiles {low:.2}% and {high:.2}%)");
     }
 }

@@ -12,6 +12,10 @@ use crate::record::Sources;
 use crate::record::sink::Sink;
 
 impl Workload {
+    pub fn thread_count(&self) -> usize {
+        self.tasks().count()
+    }
+
     pub fn sample(
         &mut self,
         sources: &Sources,

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use super::convert::{self, Refusal};
 use super::{AssembleError, Builder, Source};
 use crate::model::{
@@ -63,7 +65,7 @@ impl<'v> Builder<'v> {
     }
 
     /// Two files may each hold a job called `randread`. Returns the key that each job got.
-    fn add_jobs<'j>(&mut self, jobs: &'j [EntityKey]) -> HashMap<&'j EntityKey, EntityKey> {
+    fn add_jobs<'j>(&mut self, jobs: &'j IndexSet<EntityKey>) -> HashMap<&'j EntityKey, EntityKey> {
         let mut keys = HashMap::new();
         for job in jobs {
             let key = job.clone().unused(|key| self.run.find(key).is_some());

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use super::clock::Clock;
 use super::names::{MetricName, RelationName, kind};
 use super::note::Note;
@@ -54,16 +56,24 @@ impl EntityKey {
         Self::new(kind::WORKLOAD, Self::ALL)
     }
 
-    /// This key, or the first of `key#2`, `key#3` and so on that is not taken.
+    /// This key, or else the next of `key#2`, `key#3` and so on that is not taken.
+    ///
+    /// Numbers are given out in order, so it searches by halves, and thousands of them take no time.
     pub fn unused(self, taken: impl Fn(&Self) -> bool) -> Self {
-        let mut candidate = self.clone();
-        let mut number = 1;
-        let stem = self.stem();
-        while taken(&candidate) {
-            number += 1;
-            candidate.key = format!("{stem}#{number}");
+        if !taken(&self) {
+            return self;
         }
-        candidate
+        let numbered =
+            |number: usize| Self { key: format!("{}#{number}", self.stem()), ..self.clone() };
+        let (mut in_use, mut free) = (1_usize, 2);
+        while taken(&numbered(free)) {
+            (in_use, free) = (free, 2 * free);
+        }
+        while free - in_use > 1 {
+            let middle = in_use.midpoint(free);
+            if taken(&numbered(middle)) { in_use = middle } else { free = middle }
+        }
+        numbered(free)
     }
 
     /// The key without its `#2`.
@@ -206,7 +216,7 @@ pub struct Observations {
     pub links: Vec<Link>,
     /// The benchmark runs that it reports. They are its own, even if another source has runs with
     /// the same names.
-    pub jobs: Vec<EntityKey>,
+    pub jobs: IndexSet<EntityKey>,
     pub stacks: Option<Arc<Stacks>>,
     /// When its time began.
     pub clock: Option<Clock>,
@@ -286,7 +296,7 @@ impl Observations {
     /// A key for a further benchmark run of any kind, numbered as a job's is.
     pub fn new_run(&mut self, kind: &str, name: &str) -> EntityKey {
         let job = EntityKey::new(kind, name).unused(|key| self.jobs.contains(key));
-        self.jobs.push(job.clone());
+        self.jobs.insert(job.clone());
         job
     }
 

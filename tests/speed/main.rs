@@ -49,11 +49,12 @@ fn timed(command: &mut Command, runs: usize) -> (Duration, Ran) {
     results.swap_remove(runs / 2)
 }
 
-/// Its CPU time in seconds and its peak memory in bytes, as `getrusage` gives them.
+/// Its CPU time in seconds and its peak memory in bytes, as `wait4` gives them.
 fn usage(folder: &Folder, line: &str) -> [f64; 2] {
-    let script = "import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    let script = "import os, subprocess, sys
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
+_, status, used = os.wait4(child.pid, 0)
+assert status == 0
 print(used.ru_utime + used.ru_stime, used.ru_maxrss * 1024)";
     let ran = support::shell(folder.path(), &format!("python3 -c '{script}' {line}")).exits(0);
     let (time, bytes) = ran.out.trim().split_once(' ').unwrap();

@@ -66,7 +66,7 @@ fn describe_job(
     metrics: &Metrics,
     observations: &mut Observations,
 ) {
-    observations.jobs.push(job.clone());
+    observations.jobs.insert(job.clone());
     if !metrics.contains_key(metric::TOOL.as_str()) {
         observations.text(job, metric::TOOL, reader.name.as_str());
     }

@@ -48,7 +48,7 @@ impl<'r> View<'r> {
         let unchecked = unchecked::unchecked(report, detail);
         let mut lines: Vec<&str> = report.summary.iter().map(String::as_str).collect();
         // The figures of the jobs follow the summary, so their own lines end it.
-        lines.sort_by_key(|line| report.job_lines.iter().any(|job_line| job_line == line));
+        lines.sort_by_key(|line| report.job_lines.contains(*line));
         let mut view = Self {
             report,
             summary: lines,

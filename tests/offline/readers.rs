@@ -158,6 +158,8 @@ fn perf_data_holds_the_samples_that_perf_lists() {
     let folder = Folder::with(&[]);
     shell(folder.path(), &cut);
     folder.xio("diagnose perf.data").exits(2).says("it is cut");
+    folder.write("perf.data", [&b"PERFILE2"[..], &[0; 128]].concat());
+    folder.xio("diagnose perf.data").exits(2).says("perf did not finish it");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::io::Cursor;
 use framehop::FrameAddress;
 use linux_perf_data::{AttributeDescription, PerfFile, PerfFileReader, PerfFileRecord};
 use linux_perf_event_reader::{CpuMode, EventRecord, RawData, SampleRecord};
-use perf_event_open_sys::bindings::{PERF_CONTEXT_KERNEL, PERF_CONTEXT_MAX};
+use perf_event_open_sys::bindings::{PERF_ATTR_SIZE_VER0, PERF_CONTEXT_KERNEL, PERF_CONTEXT_MAX};
 
 use super::symbols::{Mapping, Symbols};
 use super::{Call, Profile};
@@ -18,6 +18,8 @@ use crate::model::Note;
 const MAX_DEPTH: usize = 127;
 /// The header of a file that perf wrote to a pipe has only its magic and its own size.
 const PIPE_HEADER_BYTES: u64 = 16;
+/// Where the header gives the size of one event's attributes.
+const ATTRIBUTE_SIZE_OFFSET: usize = 16;
 /// The offsets in the header of the three sections' places, and of the bits for the features.
 const SECTION_OFFSETS: [usize; 3] = [24, 40, 56];
 const FEATURE_BITS: std::ops::Range<usize> = 72..104;
@@ -30,7 +32,9 @@ pub fn read(bytes: &[u8]) -> Runs {
     if word_at(bytes, 8) == Some(PIPE_HEADER_BYTES) {
         return Err(damaged("it was written to a pipe".into()));
     }
-    if sections_fit(bytes) != Some(true) {
+    // The crate divides by this size.
+    let has_attributes = word_at(bytes, ATTRIBUTE_SIZE_OFFSET) >= Some(PERF_ATTR_SIZE_VER0.into());
+    if !has_attributes || sections_fit(bytes) != Some(true) {
         return Err(damaged("it is cut, or perf did not finish it".into()));
     }
     read_samples(bytes).map_err(|error| damaged(error.to_string()))?.finish("perf.data")

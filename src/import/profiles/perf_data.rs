@@ -23,6 +23,8 @@ const ATTRIBUTE_SIZE_OFFSET: usize = 16;
 /// The offsets in the header of the three sections' places, and of the bits for the features.
 const SECTION_OFFSETS: [usize; 3] = [24, 40, 56];
 const FEATURE_BITS: std::ops::Range<usize> = 72..104;
+/// The bit of the section that describes the events.
+const EVENTS_FEATURE: u64 = 1 << 12;
 
 pub fn read(bytes: &[u8]) -> Runs {
     let damaged = |cause: String| {
@@ -52,7 +54,19 @@ fn sections_fit(bytes: &[u8]) -> Option<bool> {
     let feature_count: u32 = bytes.get(FEATURE_BITS)?.iter().map(|byte| byte.count_ones()).sum();
     let features = (0..feature_count as usize).map(|index| data_end + 16 * index);
     let mut places = SECTION_OFFSETS.into_iter().chain(features);
-    Some(places.all(|place| end_of(place).is_some_and(|end| end <= bytes.len() as u64)))
+    let all_fit = places.all(|place| end_of(place).is_some_and(|end| end <= bytes.len() as u64));
+    Some(all_fit && event_count_fits(bytes, data_end)?)
+}
+
+/// The crate also allocates for as many events as their section begins by saying.
+fn event_count_fits(bytes: &[u8], data_end: usize) -> Option<bool> {
+    let features = word_at(bytes, FEATURE_BITS.start)?;
+    if features & EVENTS_FEATURE == 0 {
+        return Some(true);
+    }
+    let place = data_end + 16 * (features & (EVENTS_FEATURE - 1)).count_ones() as usize;
+    let count = word_at(bytes, word_at(bytes, place)?.try_into().ok()?)? as u32;
+    Some(u64::from(count) <= word_at(bytes, place + 8)?)
 }
 
 fn read_samples(bytes: &[u8]) -> Result<Profile, linux_perf_data::Error> {

@@ -58,7 +58,7 @@ readers:
       - { match: '^(?:pgbench: \w+: )?Run was aborted', set: { error: 1 } }
 
   - name: redis-benchmark
-    detect: '[0-9] requests completed in [0-9.]+ seconds|^[A-Za-z_][^:\n]*: [0-9.]+ requests per second|^"?test"?[,;\t]"?rps\b|^"(?:PING_[A-Z]+|SET|GET|INCR|[LR]PUSH|[LR]POP)","[0-9.]+"'
+    detect: '[0-9] requests completed in [0-9.]+ seconds|^[A-Za-z_][^:\n]*: [0-9.]+ requests per second|(?:^|[,;\t])"?(?:test"?[,;\t](?:.*[,;\t])?"?rps|rps"?[,;\t](?:.*[,;\t])?"?test)"?(?:[,;\t]|$)|^"(?:PING_[A-Z]+|SET|GET|INCR|[LR]PUSH|[LR]POP)","[0-9.]+"'
     entity: job:redis-benchmark
     patterns:
       - { match: '====== (?<_name>.+?) ======', starts: true, entity: 'job:{_name}' }
@@ -70,17 +70,23 @@ readers:
       - match: '^(?<_name>\S.*?): (?<iops>[\d.]+) requests per second(?:, p50=(?<latency_p50>[\d.]+ msec))?'
         when: _name != 'throughput summary'
         entity: 'job:{_name}'
-      - { match: '^"?test"?[,;\t]"?rps\b|^"[^"]+","[\d.]+"', set: { _is_table: true } }
-      # A spreadsheet keeps only the quotes around a cell that holds a comma.
-      - match: '^"?(?<_name>\s*[^\s\d";,:][^";,\t:]*)"?,(?<iops>"[^"]+"|[^",]+)(?:,(?<latency>"[^"]+"|[^",]+),(?:"[^"]+"|[^",]+),(?<latency_p50>"[^"]+"|[^",]+),(?<latency_p95>"[^"]+"|[^",]+),(?<latency_p99>"[^"]+"|[^",]+),(?<latency_max>"[^"]+"|[^",]+).*)?$'
-        when: _name not in ['test', 'Total'] and _is_table
+      # Before version 6.2, its CSV has no header. An excerpt may lack it too.
+      - match: '^"(?<_name>[^"]+)","(?<iops>[\d.]+)"(?:,"(?<latency>[\d.]+)","[\d.]+","(?<latency_p50>[\d.]+)","(?<latency_p95>[\d.]+)","(?<latency_p99>[\d.]+)","(?<latency_max>[\d.]+)")?$'
         entity: 'job:{_name}'
         units: { latency: ms, latency_p50: ms, latency_p95: ms, latency_p99: ms, latency_max: ms }
-      # It may also part the cells in another way.
-      - match: '^"?(?<_name>\s*[^\s\d";,:][^";,\t:]*)"?[;\t](?<iops>[^;\t]+)(?:[;\t](?<latency>[^;\t]+)[;\t](?:[^;\t]+)[;\t](?<latency_p50>[^;\t]+)[;\t](?<latency_p95>[^;\t]+)[;\t](?<latency_p99>[^;\t]+)[;\t](?<latency_max>[^;\t]+).*)?$'
-        when: _name not in ['test', 'Total'] and _is_table
+    tables:
+      - columns:
+          _name: test
+          iops: rps
+          latency: avg_latency_ms
+          latency_p50: p50_latency_ms
+          latency_p95: p95_latency_ms
+          latency_p99: p99_latency_ms
+          latency_max: max_latency_ms
+        when: _name != 'Total'
         entity: 'job:{_name}'
         units: { latency: ms, latency_p50: ms, latency_p95: ms, latency_p99: ms, latency_max: ms }
+        set: { tool: redis-benchmark }
 
   - name: sysbench
     detect: '^total number of events: |^Running the test with following options'

@@ -30,6 +30,7 @@
 // What the readers share.
 mod clock;
 mod command_line;
+mod decimal_mark;
 mod error;
 mod formats;
 mod json;

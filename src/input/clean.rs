@@ -4,10 +4,12 @@ use super::log_prefix::LogPrefix;
 use crate::import::{Formats, ParseError};
 
 const NO_BREAK_SPACE: char = '\u{a0}';
+/// A few NULs pad a text. This many are a hole that a crash left, which stays to be refused.
+const SHORTEST_HOLE: usize = 32;
 /// How many lines are looked at to tell how a text is wrapped.
 const SAMPLED_LINES: usize = 200;
 
-/// The text with Unix line ends and no colour codes.
+/// The text with Unix line ends, spaces for its padding, and no colour codes.
 pub fn plain_text(mut text: String) -> String {
     // A lone carriage return ends a progress line.
     if text.contains('\r') {
@@ -15,6 +17,9 @@ pub fn plain_text(mut text: String) -> String {
     }
     if text.contains('\x1b') {
         text = anstream::adapter::strip_str(&text).to_string();
+    }
+    if text.contains('\0') && !text.contains(&"\0".repeat(SHORTEST_HOLE)) {
+        text = text.replace('\0', " ");
     }
     text
 }

@@ -73,7 +73,7 @@ pub enum Keep {
     Largest,
 }
 
-/// One entry under `patterns` or `json`.
+/// One entry under `patterns`, `tables` or `json`.
 #[derive(Debug)]
 pub struct Step {
     pub selector: Selector,
@@ -90,7 +90,14 @@ pub struct Step {
 #[derive(Debug)]
 pub enum Selector {
     Line(LinePattern),
-    Json { each: JsonPath, values: Vec<(Name, JsonPath)> },
+    /// Each name, with the heading of its column.
+    Table {
+        columns: Vec<(Name, Name)>,
+    },
+    Json {
+        each: JsonPath,
+        values: Vec<(Name, JsonPath)>,
+    },
 }
 
 #[derive(Debug)]
@@ -139,6 +146,7 @@ impl Step {
     pub fn gives(&self, name: &str) -> bool {
         let is_selected = match &self.selector {
             Selector::Line(pattern) => pattern.source.text.contains(&format!("<{name}>")),
+            Selector::Table { columns } => columns.iter().any(|(given, _)| given.text == name),
             Selector::Json { values, .. } => values.iter().any(|(given, _)| given.text == name),
         };
         is_selected || self.set.iter().chain(&self.computed).any(|(given, _)| given.text == name)
@@ -151,6 +159,7 @@ impl Step {
                 let groups = pattern.regex().into_iter().flat_map(Regex::capture_names).flatten();
                 groups.map(|group| Name::new(group, pattern.source.place)).collect()
             }
+            Selector::Table { columns } => columns.iter().map(|(name, _)| name.clone()).collect(),
             Selector::Json { values, .. } => values.iter().map(|(name, _)| name.clone()).collect(),
         };
         names.extend(self.set.iter().chain(&self.computed).map(|(name, _)| name.clone()));

@@ -192,6 +192,39 @@ fn a_spreadsheets_numbers_keep_their_value() {
 }
 
 #[test]
+fn a_tables_cells_are_found_by_their_headings() {
+    let table = "Results of Monday\n\
+                 p95_latency_ms;rps;test;avg_latency_ms\n\
+                 2,327;43668,12;9 µm, № 91;0,808\n\
+                 ;;;\n\
+                 2,599;;\"two\nlines\";0,787\n";
+    let folder = Folder::with(&[("redis.csv", table)]);
+    let metrics = folder.xio("metrics redis.csv --format json").exits(0).json();
+    assert_eq!(metrics.metric("job:9 µm, № 91", "iops"), 43668.12);
+    assert_eq!(metrics.metric("job:9 µm, № 91", "latency_p95"), 2.327e-3);
+    assert_eq!(metrics.metric("job:two lines", "latency"), 0.787e-3);
+}
+
+#[test]
+fn a_damaged_row_of_a_table_is_not_passed_over() {
+    let header = "test,rps,avg_latency_ms";
+    for row in ["GET,5", "GET,5,1,7", "\"GET,5,1\nINCR,6,1"] {
+        let folder = Folder::with(&[("redis.csv", &format!("{header}\nSET,4,1\n\n{row}\n"))]);
+        folder.xio("metrics redis.csv").exits(2).says("redis.csv:4").says("a cell for each");
+    }
+    let folder = Folder::with(&[("redis.csv", &format!("{header}\nSET,4,1\nGET,,\n"))]);
+    folder.xio("metrics redis.csv").exits(0).says("no results");
+}
+
+#[test]
+fn padding_after_a_heading_loses_no_column() {
+    let padded = sample("vmstat.txt").replace("wa st\n", "wa st\0\n").replace("0  0\n", "0  7\n");
+    let folder = Folder::with(&[("vmstat.txt", &padded)]);
+    let metrics = folder.xio("metrics vmstat.txt --format json").exits(0).json();
+    assert!((metrics.metric("host:host", "cpu_steal") - 0.07).abs() < 1e-9);
+}
+
+#[test]
 fn an_unreadable_repetition_is_not_averaged_away() {
     let repetition = |unit: &str| {
         format!(

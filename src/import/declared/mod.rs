@@ -2,6 +2,7 @@
 
 mod collected;
 mod emit;
+mod table;
 mod value;
 
 use std::collections::HashMap;
@@ -15,6 +16,7 @@ use crate::lang::reader::{
 };
 use crate::model::Data;
 use collected::Collected;
+use table::Row;
 use value::Value;
 
 /// How many of the text's lines the reader has a pattern for.
@@ -38,12 +40,38 @@ pub fn read(reader: &DeclaredReader, lines: &mut Lines<'_>) -> Runs {
     }
     let collected = Collected::new(reader);
     let mut reading = Reading { reader, expressions, latest: HashMap::new(), collected };
-    lines.each(|line_number, line| reading.read_line(line_number, line.trim_end()))?;
+    let mut rows = rows_of_tables(reader, lines.start);
+    let mut end_of_row = 0;
+    lines.each(|line_number, line| {
+        for (step, row) in rows.remove(&line_number).unwrap_or_default() {
+            end_of_row = row.lines.end;
+            reading.apply(step, row.cells?, Some(line_number))?;
+        }
+        if line_number < end_of_row {
+            return Ok(());
+        }
+        reading.read_line(line_number, line.trim_end())
+    })?;
     if reader.steps.iter().any(|step| matches!(step.selector, Selector::Json { .. })) {
         let documents = json::documents_where(lines.start, |text| reader.detect.is_in(text))?;
         documents.iter().try_for_each(|document| reading.read_document(document))?;
     }
     Ok(reading.collected.finish(lines.name))
+}
+
+/// The rows that begin at each line, each with the step that asks for it.
+fn rows_of_tables<'r>(
+    reader: &'r DeclaredReader,
+    text: &str,
+) -> HashMap<usize, Vec<(&'r Step, Row<'r>)>> {
+    let mut rows: HashMap<_, Vec<_>> = HashMap::new();
+    for step in &reader.steps {
+        let Selector::Table { columns } = &step.selector else { continue };
+        for row in table::rows(columns, reader.comma, text) {
+            rows.entry(row.lines.start).or_default().push((step, row));
+        }
+    }
+    rows
 }
 
 struct Reading<'r, 'e> {

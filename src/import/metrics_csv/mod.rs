@@ -5,7 +5,6 @@
 //! it writes its numbers and dates, and then for its values.
 
 mod cut_row;
-mod decimal_mark;
 mod layout;
 mod rows;
 mod series;
@@ -16,10 +15,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
+use super::decimal_mark::DecimalMark;
 use super::{Lines, ParseError, Runs};
 use crate::model::number::{plain, starts_with_digit};
 use crate::model::{Data, EntityKey, Quantity, Reading, ReadingNote, Scale, Unit, kind};
-use decimal_mark::DecimalMark;
 use layout::Layout;
 use rows::{LabelledValue, for_each_value};
 pub use series::{Sample, UserSeries, into_observations};

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use jiff::civil;
 
-use super::decimal_mark::DecimalMark;
+use crate::import::decimal_mark::DecimalMark;
 use crate::import::{ParseError, clock};
 use crate::model::number::plain;
 use crate::model::{Clock, Date, Dimension, SECONDS_A_DAY, Unit};

@@ -8,7 +8,7 @@ use crate::lang::parse::Parsed;
 use crate::lang::reader::{Comma, DeclaredReader, Keep, LinePattern, ReaderRole, Selector, Step};
 use crate::lang::source::Diagnostic;
 
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 12] = [
     "name",
     "doc",
     "role",
@@ -18,6 +18,7 @@ const KEYS: [&str; 11] = [
     "totals",
     "spellings",
     "patterns",
+    "tables",
     "json",
     "tests",
 ];
@@ -42,12 +43,15 @@ impl Reader<'_> {
         for pattern in items(entry, "patterns") {
             steps.extend(self.ok_or_report(line_step(pattern)));
         }
+        for table in items(entry, "tables") {
+            steps.extend(self.ok_or_report(table_step(table)));
+        }
         for selection in items(entry, "json") {
             steps.extend(self.ok_or_report(json_step(selection)));
         }
-        if items(entry, "patterns").is_empty() && items(entry, "json").is_empty() {
+        if ["patterns", "tables", "json"].iter().all(|key| items(entry, key).is_empty()) {
             let error = Diagnostic::new(entry.place.beginning(), "this reader reads nothing");
-            return Err(error.help("add `patterns` or `json`").into());
+            return Err(error.help("add `patterns`, `tables` or `json`").into());
         }
         if let Some(tests) = entry.get("tests") {
             self.add_list(tests, Self::lone_test);
@@ -70,6 +74,12 @@ impl Reader<'_> {
 fn line_step(entry: &Yaml) -> Parsed<Step> {
     refuse_unknown_keys(entry, &[&["match"], &STEP_KEYS[..]].concat())?;
     step(entry, Selector::Line(LinePattern::new(entry.required("match")?.text()?)))
+}
+
+fn table_step(entry: &Yaml) -> Parsed<Step> {
+    refuse_unknown_keys(entry, &[&["columns"], &STEP_KEYS[..]].concat())?;
+    entry.required("columns")?;
+    step(entry, Selector::Table { columns: pairs(entry, "columns")? })
 }
 
 fn json_step(entry: &Yaml) -> Parsed<Step> {

@@ -1,0 +1,146 @@
+//! Finds the rows of a CSV table, and in each the cells that a declared reader asks for by heading.
+
+use std::ops::Range;
+
+use csv::{ReaderBuilder, StringRecord, Trim};
+
+use super::Found;
+use crate::import::decimal_mark::DecimalMark;
+use crate::import::{ParseError, numbered};
+use crate::lang::Name;
+use crate::lang::reader::Comma;
+
+const SEPARATORS: [u8; 3] = *b",;\t";
+
+/// Each name that a step gives, with the heading of its column.
+type Columns = [(Name, Name)];
+
+pub struct Row<'r> {
+    /// A quoted cell may hold line ends.
+    pub lines: Range<usize>,
+    pub cells: Result<Vec<Found<'r>>, ParseError>,
+}
+
+struct Header {
+    line_number: usize,
+    separator: u8,
+    headings: StringRecord,
+}
+
+/// There are none if no line of the text is the table's header.
+pub fn rows<'r>(columns: &'r Columns, comma: Comma, text: &str) -> Vec<Row<'r>> {
+    let Some(header) = Header::find(columns, text) else { return Vec::new() };
+    let mut headings = header.headings.clone();
+    let mut rows = Vec::new();
+    for (lines, cells) in header.records_below(text) {
+        if is_header(columns, &cells) {
+            headings = cells;
+        } else if is_row(&lines, &cells, &headings) {
+            let cells = chosen_cells(columns, &headings, &cells, lines.start);
+            rows.push(Row { lines, cells });
+        }
+    }
+    if comma == Comma::Unknown {
+        give_decimal_points(&mut rows, header.separator);
+    }
+    rows
+}
+
+impl Header {
+    fn find(columns: &Columns, text: &str) -> Option<Self> {
+        let as_header = |line_number: usize, line: &str, separator: u8| {
+            let headings = line.split(char::from(separator));
+            let headings = headings.map(|heading| heading.trim().trim_matches('"')).collect();
+            is_header(columns, &headings).then_some(Self { line_number, separator, headings })
+        };
+        numbered(text).find_map(|(line_number, line)| {
+            SEPARATORS.into_iter().find_map(|separator| as_header(line_number, line, separator))
+        })
+    }
+
+    /// Each record, with the numbers of the lines that it takes up.
+    fn records_below(&self, text: &str) -> Vec<(Range<usize>, StringRecord)> {
+        let body = text.splitn(self.line_number + 1, '\n').nth(self.line_number).unwrap_or("");
+        let mut reader = ReaderBuilder::new()
+            .delimiter(self.separator)
+            .has_headers(false)
+            .flexible(true)
+            .trim(Trim::All)
+            .from_reader(body.as_bytes());
+        let mut records = Vec::new();
+        let mut cells = StringRecord::new();
+        while let (Ok(true), Some(start)) = (reader.read_record(&mut cells), cells.position()) {
+            // A record's position is that of any blank lines before it.
+            let bytes = start.byte() as usize..reader.position().byte() as usize;
+            let written = body.get(bytes).unwrap_or_default();
+            let record = written.trim_start_matches('\n');
+            let first = self.line_number + start.line() as usize + written.len() - record.len();
+            records.push((first..first + record.lines().count(), cells.clone()));
+        }
+        records
+    }
+}
+
+/// A tool's versions differ in their columns, so two of the headings are enough.
+fn is_header(columns: &Columns, cells: &StringRecord) -> bool {
+    let present = columns.iter().filter(|(_, heading)| position_of(heading, cells).is_some());
+    present.count() >= columns.len().clamp(1, 2)
+}
+
+fn position_of(heading: &Name, headings: &StringRecord) -> Option<usize> {
+    headings.iter().position(|written| written.eq_ignore_ascii_case(&heading.text))
+}
+
+/// A line with few cells is other output, unless a quote in it has taken in the lines after it.
+fn is_row(lines: &Range<usize>, cells: &StringRecord, headings: &StringRecord) -> bool {
+    width(cells) > 0 && (2 * cells.len() > width(headings) || lines.len() > 1)
+}
+
+/// A spreadsheet may add empty cells at the end.
+fn width(cells: &StringRecord) -> usize {
+    cells.len() - cells.iter().rev().take_while(|cell| cell.is_empty()).count()
+}
+
+/// An empty cell gives no value.
+fn chosen_cells<'r>(
+    columns: &'r Columns,
+    headings: &StringRecord,
+    cells: &StringRecord,
+    line_number: usize,
+) -> Result<Vec<Found<'r>>, ParseError> {
+    if cells.len() < width(headings) || width(cells) > headings.len() {
+        let found = cells.iter().collect::<Vec<_>>().join(", ");
+        return Err(ParseError::damaged(line_number, "a cell for each heading", &found));
+    }
+    let chosen = |(name, heading): &'r (Name, Name)| {
+        let cell = position_of(heading, headings).and_then(|position| cells.get(position));
+        let cell = cell.map(|cell| cell.trim_matches('"')).filter(|cell| !cell.is_empty());
+        (name.text.as_str(), Vec::from_iter(cell.map(str::to_owned)))
+    };
+    Ok(columns.iter().map(chosen).collect())
+}
+
+/// Whether `1,234` has decimals is learnt from the table's other numbers.
+fn give_decimal_points(rows: &mut [Row<'_>], separator: u8) {
+    let mut decimal_mark = DecimalMark::new(separator);
+    for row in rows.iter_mut() {
+        row.numbers().for_each(|number| decimal_mark.learn(number));
+    }
+    for row in rows {
+        let outcome = row.numbers().try_for_each(|number| {
+            *number = decimal_mark.normalize(number)?;
+            Ok(())
+        });
+        if let Err(error) = outcome {
+            row.cells = Err(ParseError { line: Some(row.lines.start), ..error });
+        }
+    }
+}
+
+impl Row<'_> {
+    /// The cells that hold no letter.
+    fn numbers(&mut self) -> impl Iterator<Item = &mut String> {
+        let cells = self.cells.iter_mut().flatten().flat_map(|(_, texts)| texts);
+        cells.filter(|cell| !cell.contains(char::is_alphabetic))
+    }
+}

@@ -1,29 +1,29 @@
 //! Cargo's build script. It does once what xio would otherwise do at each start.
 //!
-//! It lists the files in `rules/`, parses the ASL ones (which would be most of a small diagnosis),
-//! turns the table of platforms into ASL, and gives Rust a constant for each declared name.
-//! It also compiles the library in `shim/`.
+//! It lists the files in `rules/`, parses and checks them, turns the table of platforms into ASL,
+//! and gives Rust a constant for each declared name. It also compiles the library in `shim/`.
 
-#[path = "../src/lang/cpu_range.rs"]
-mod cpu_range;
+mod generated;
+#[allow(dead_code, unused_imports, reason = "xio uses the rest")]
+#[path = "../src/lang/mod.rs"]
+mod lang;
+#[allow(dead_code, reason = "xio uses the rest")]
+mod model;
 mod names;
 mod platforms;
 mod shim;
-#[path = "../src/lang/snake_case.rs"]
-mod snake_case;
 mod suppliers;
-#[path = "../src/lang/parse/tokens.rs"]
-mod tokens;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs, io};
 
+use lang::{Rule, RuleFile, Token, saved, tokens};
 use names::Names;
-use tokens::{Rule, Token, tokens};
 
 const PLATFORMS: &str = "rules/platforms.yaml";
+const READERS: &str = "rules/readers/";
 
 /// Reports list rules in the order of their files: these first, and then any others by name.
 const FIRST_PATHS: [&str; 11] = [
@@ -77,12 +77,12 @@ fn build() -> Result<(), Box<dyn Error>> {
         if name == PLATFORMS {
             output.add_platforms()?;
         } else if name.ends_with(".yaml") {
-            output.add_table(&name)?;
+            output.tables.push((name, fs::read_to_string(path)?));
         } else if name.ends_with(".asl") {
-            output.add_rule_file(&name, &fs::read_to_string(path)?)?;
+            output.add_rule_file(name, fs::read_to_string(path)?)?;
         }
     }
-    Ok(output.write()?)
+    output.write()
 }
 
 fn files_under(folder: &Path) -> io::Result<Vec<PathBuf>> {
@@ -102,47 +102,47 @@ fn rank(path: &Path) -> usize {
     FIRST_PATHS.iter().position(|first| path.starts_with(first)).unwrap_or(FIRST_PATHS.len())
 }
 
-/// What `src/lang/builtin.rs` and `src/model/names.rs` include.
+/// What `src/generated.rs` and `src/model/names.rs` include.
 #[derive(Default)]
 struct Output {
     folder: PathBuf,
-    /// A Rust expression for each ASL file.
-    rule_files: Vec<String>,
-    /// A Rust expression for each YAML file.
-    tables: Vec<String>,
+    rule_files: Vec<RuleFile>,
+    /// The path and the text of each YAML file.
+    tables: Vec<(String, String)>,
     names: Names,
 }
 
 impl Output {
-    fn add_rule_file(&mut self, name: &str, text: &str) -> Result<(), Box<dyn Error>> {
-        let tokens = tokens(Rule::file, text).map_err(|error| error.with_path(name))?;
-        self.names.add(&tokens, text);
-        let saved = self.folder.join(format!("{}.tokens", self.rule_files.len()));
-        let bytes: Vec<u8> = tokens.into_iter().flat_map(Token::to_bytes).collect();
-        fs::write(&saved, bytes)?;
-        self.rule_files.push(format!(
-            "RuleFile {{ name: {name:?}, text: {text:?}, saved_tokens: include_bytes!({saved:?}) }}"
-        ));
+    fn add_rule_file(&mut self, name: String, text: String) -> Result<(), Box<dyn Error>> {
+        let tokens = tokens(Rule::file, &text).map_err(|error| error.with_path(&name))?;
+        self.names.add(&tokens, &text);
+        let saved_tokens = Vec::from_iter(tokens.into_iter().flat_map(Token::to_bytes)).leak();
+        self.rule_files.push(RuleFile { name: name.leak(), text: text.leak(), saved_tokens });
         Ok(())
     }
 
     fn add_platforms(&mut self) -> Result<(), Box<dyn Error>> {
         let table = fs::read_to_string(PLATFORMS)?;
         let text = platforms::to_asl(&table).map_err(|error| format!("{PLATFORMS}: {error}"))?;
-        self.add_rule_file(&format!("{PLATFORMS} (as ASL)"), &text)
+        self.add_rule_file(format!("{PLATFORMS} (as ASL)"), text)
     }
 
-    fn add_table(&mut self, name: &str) -> io::Result<()> {
-        let text = fs::read_to_string(name)?;
-        self.tables.push(format!("({name:?}, {text:?})"));
-        Ok(())
-    }
+    fn write(self) -> Result<(), Box<dyn Error>> {
+        let write = |name: &str, bytes: &[u8]| fs::write(self.folder.join(name), bytes);
+        let mut rule_files = String::new();
+        for (index, RuleFile { name, text, saved_tokens }) in self.rule_files.iter().enumerate() {
+            let saved = self.folder.join(format!("{index}.tokens"));
+            fs::write(&saved, saved_tokens)?;
+            rule_files += &format!("({name:?}, {text:?}, include_bytes!({saved:?})),\n");
+        }
+        write("rule_files.rs", format!("&[{rule_files}]").as_bytes())?;
+        write("program", &saved::save_program(self.rule_files.into_iter())?)?;
 
-    fn write(&self) -> io::Result<()> {
-        let slice = |items: &[String]| format!("&[{}]", items.join(",\n"));
-        fs::write(self.folder.join("rule_files.rs"), slice(&self.rule_files))?;
-        fs::write(self.folder.join("tables.rs"), slice(&self.tables))?;
-        fs::write(self.folder.join("suppliers.rs"), suppliers::to_rust()?)?;
-        fs::write(self.folder.join("names.rs"), self.names.to_rust())
+        write("tables.rs", format!("&{:?}", self.tables).as_bytes())?;
+        let readers = self.tables.into_iter().filter(|(name, _)| name.starts_with(READERS));
+        write("readers", &saved::save_readers(readers.collect())?)?;
+
+        write("suppliers.rs", suppliers::to_rust()?.as_bytes())?;
+        Ok(write("names.rs", self.names.to_rust().as_bytes())?)
     }
 }

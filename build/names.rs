@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::snake_case::snake_case;
-use crate::tokens::{Rule, Token};
+use crate::lang::snake_case::snake_case;
+use crate::lang::{Rule, Token};
 
 #[derive(Default)]
 pub struct Names {

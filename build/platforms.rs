@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
-use crate::cpu_range::CpuRange;
+use crate::lang::cpu_range::CpuRange;
 
 /// A CPU's key in a `lookup` is its family times this, plus its model.
 const KEYS_PER_FAMILY: u32 = 1000;

@@ -45,7 +45,7 @@ const TOOLS: &[(&str, &str, &[&str])] = &[
     ("Prometheus", "prometheus", &[]),
 ];
 
-/// The list that `src/lang/supply.rs` includes.
+/// The list that `src/generated.rs` includes.
 pub fn to_rust() -> io::Result<String> {
     let mut rows = String::new();
     for (tool, events, paths) in TOOLS {
@@ -54,9 +54,7 @@ pub fn to_rust() -> io::Result<String> {
         kinds.extend(names_after("EntityKey::", &code));
         let kinds = Vec::from_iter(kinds);
         let metrics = Vec::from_iter(names_after("metric::", &code));
-        rows += &format!(
-            "Supplier {{ tool: {tool:?}, events: {events:?}, kinds: &{kinds:?}, metrics: &{metrics:?} }},"
-        );
+        rows += &format!("({tool:?}, {events:?}, &{kinds:?}, &{metrics:?}),");
     }
     Ok(format!("&[{rows}]"))
 }

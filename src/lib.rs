@@ -43,6 +43,7 @@ mod cli;
 #[cfg(feature = "editor")]
 mod editor;
 mod engine;
+mod generated;
 mod import;
 mod input;
 mod lang;

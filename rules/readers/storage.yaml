@@ -116,7 +116,7 @@ readers:
   # The log of the Open Compute Project's drives. The patterns fit its text and its JSON.
   - name: OCP SMART
     role: snapshot
-    detect: '(?i-u:Physical[ _]media[ _]units[ _]written)'
+    detect: '(?:[Pp]hysical|PHYSICAL)(?i-u:[ _]media[ _]units[ _]written)'
     entity: disk:nvme
     patterns:
       - { match: 'nvme ocp .*/dev/(?<_name>nvme\w+)', entity: 'disk:{_name}' }

@@ -65,7 +65,9 @@ fn add_readings(vocabulary: &Vocabulary, source: &mut Observations) {
         let metric = vocabulary.metric(mapping.metric);
         let kind = &vocabulary.kind(metric.kind).id;
         let mut parts: BTreeMap<EntityKey, Vec<Data>> = BTreeMap::new();
-        for series in all_series.iter().filter(|series| mapping.matches_series(series)) {
+        for series in
+            all_series.iter().filter(|series| mapping.matches_series(&series.name, &series.labels))
+        {
             if metric.nature == Nature::Counter && ever_falls(series) {
                 resets += 1;
             }
@@ -140,7 +142,10 @@ impl Identities {
                 continue;
             }
             let mut first_series = BTreeMap::new();
-            for series in all_series.iter().filter(|series| mapping.matches_series(series)) {
+            for series in all_series
+                .iter()
+                .filter(|series| mapping.matches_series(&series.name, &series.labels))
+            {
                 let Some(entity) = usual_entity(&kind.id, series) else { continue };
                 if entity.key == EntityKey::ALL || series.labels.contains_key(&kind.id) {
                     continue;

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::Write;
+use std::mem::ManuallyDrop;
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
@@ -77,7 +79,8 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     }
     let gate = arguments.gate.add_to(config.gate.clone());
     let (rules, inputs) = arguments.load_side_by_side(&config, &gate, &outputs);
-    let rules = rules?;
+    // The process ends with this command, and freeing the rules would be a tenth of a small one.
+    let rules = ManuallyDrop::new(rules?);
     for warning in rules.query_warnings() {
         tell(warning);
     }
@@ -123,8 +126,8 @@ impl Arguments {
         )
     }
 
-    /// The rules and the inputs take about as long to load, so each gets a thread. But the user's
-    /// own rules come first if they may say how to read the inputs.
+    /// The rules and the inputs each get a thread. A text waits for the user's own rules, which may
+    /// say how to read it.
     fn load_side_by_side(
         &self,
         config: &Config,
@@ -132,17 +135,22 @@ impl Arguments {
         outputs: &Outputs,
     ) -> (Result<Rules, Error>, Result<Inputs, Error>) {
         let rules = self.rules.builder(config).queries(gate.conditions());
-        if rules.may_declare_readers() {
-            let rules = rules.build();
-            let read_inputs = |rules: &Rules| self.read_inputs(config, rules.formats(), outputs);
-            let inputs = rules.as_ref().map_or_else(|_| Ok(Inputs::new()), read_inputs);
-            return (rules, inputs);
-        }
-        let read_inputs = || self.read_inputs(config, Formats::default(), outputs);
+        let (sender, receiver) = mpsc::channel();
+        let formats = if rules.has_files() {
+            Formats::with(move || receiver.recv().unwrap_or_default())
+        } else {
+            Formats::default()
+        };
+        let read_inputs = || self.read_inputs(config, formats.clone(), outputs);
         thread::scope(|scope| {
             let builder = thread::Builder::new().stack_size(READER_STACK_BYTES);
             let reader = builder.spawn_scoped(scope, read_inputs);
             let rules = rules.build();
+            if let Ok(rules) = &rules {
+                // It fails only if nothing waits for them.
+                let _ = sender.send(rules.program.user_readers.clone());
+            }
+            drop(sender);
             let inputs = match reader {
                 Ok(reader) => reader.join().unwrap_or_else(|panic| resume_unwind(panic)),
                 Err(_no_thread) => read_inputs(),

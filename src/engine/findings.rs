@@ -19,12 +19,14 @@ use crate::model::{EntityId, EntityKey, Origin, Span, constant, kind, metric, re
 
 /// The diagnosis of one run, with its findings not yet ranked. `window` is in seconds.
 pub fn diagnose_run(
-    evaluator: Evaluator<'_>,
+    mut evaluator: Evaluator<'_>,
     run_index: usize,
     window: Option<f64>,
+    workers: usize,
 ) -> Result<Diagnosis, TooCostly> {
     let fuel = Rc::clone(&evaluator.fuel);
     let subjects = every_subject(&evaluator);
+    evaluator.work_ahead(&subjects, workers);
     let whole = CheckedSpan::new(evaluator, run_index, &subjects);
     let timeline = Timeline::new(&whole, run_index, window);
     let evaluator = &whole.evaluator;

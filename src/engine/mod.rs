@@ -101,14 +101,12 @@ impl Data {
 
 /// Checks every property on every subject of every run.
 pub fn diagnose(program: &Program, data: &Data) -> Result<Diagnosis, TooCostly> {
-    let workers = workers::count_for(data.runs.len());
-    diagnose_runs(program, data, &data.runs, &data.baselines, workers)
+    diagnose_runs(program, data, &data.runs, &data.baselines, workers::count())
 }
 
 /// The same for the baseline's runs.
 pub fn diagnose_baseline(program: &Program, data: &Data) -> Result<Diagnosis, TooCostly> {
-    let workers = workers::count_for(data.baselines.len());
-    diagnose_runs(program, data, &data.baselines, &[], workers)
+    diagnose_runs(program, data, &data.baselines, &[], workers::count())
 }
 
 /// The runs are diagnosed apart and joined in order, so the number of workers changes nothing.
@@ -119,9 +117,10 @@ fn diagnose_runs(
     baselines: &[Run],
     workers: usize,
 ) -> Result<Diagnosis, TooCostly> {
+    let workers_of_run = if runs.len() == 1 { workers } else { 1 };
     let of_each_run = workers::map(runs, workers, |index, run| {
         let evaluator = data.evaluator(program, run).against(baselines);
-        findings::diagnose_run(evaluator, index, data.timing.window)
+        findings::diagnose_run(evaluator, index, data.timing.window, workers_of_run)
     });
     let mut diagnosis = Diagnosis { notes: notes(runs), ..Diagnosis::default() };
     for of_run in of_each_run {

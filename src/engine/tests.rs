@@ -51,3 +51,44 @@ fn the_number_of_workers_does_not_change_the_diagnosis() {
         assert_eq!(format!("{:?}", diagnose(workers)), format!("{on_one_thread:?}"));
     }
 }
+
+/// Each of 40 disks is busy in a share of its 6,000 seconds that grows with its number.
+#[test]
+fn workers_that_share_one_long_run_find_what_one_finds() {
+    let rules = "
+        property busy(Disk d) {
+          let seconds = count_over_time(d.utilization > 50%); in
+          condition: seconds > 3000; confidence: 1; severity: seconds / 6000;
+        }
+        property crowded(Host h) {
+          condition: max_over_time(count(d in Disk with d.utilization > 50%)) == 39;
+          confidence: 1; severity: min(avg_over_time(d.utilization) where d in Disk);
+        }";
+    let builder = crate::Rules::builder().built_ins(crate::BuiltIns::VocabularyOnly);
+    let program = builder.asl("rules.asl", rules).build().unwrap().program;
+    let vocabulary = &program.vocabulary;
+    let mut run = Run::new(vocabulary);
+    run.add(vocabulary, &EntityKey::host());
+    let axis = Axis::regular(6000, 1.0);
+    for number in 0..40 {
+        let disk = run.add(vocabulary, &EntityKey::new(kind::DISK, number)).unwrap();
+        let values = (0..6000).map(|second| f64::from(second % 40 < number)).collect();
+        let data = model::Data::Timed(Timed::new(axis.clone(), 0, values).unwrap());
+        let name = metric::UTILIZATION.as_str();
+        let metric = vocabulary.metric_named(run.kind(disk), name, Origin::BuiltIn).unwrap();
+        run.set(
+            disk,
+            metric,
+            Measurement { data, source: "test".into(), quality: Quality::default() },
+        );
+    }
+    let data = Data { runs: vec![run], ..Data::default() };
+    let diagnose = |workers| diagnose_runs(&program, &data, &data.runs, &[], workers).unwrap();
+
+    let on_one_thread = diagnose(1);
+    let count_of = |rule| on_one_thread.findings.iter().filter(|found| found.rule == rule).count();
+    assert_eq!((count_of("busy"), count_of("crowded")), (19, 1));
+    for workers in [2, 8] {
+        assert_eq!(format!("{:?}", diagnose(workers)), format!("{on_one_thread:?}"));
+    }
+}

@@ -1,4 +1,4 @@
-//! Spreads the runs of a folder or a baseline over threads.
+//! Spreads work over threads: the runs of a folder or a baseline, or the rules of one long run.
 
 use rayon::prelude::*;
 
@@ -7,14 +7,14 @@ const MAX_WORKERS: usize = 8;
 /// A deeply nested rule needs as much stack as a main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
-/// How many threads should work on this many runs.
-pub fn count_for(runs: usize) -> usize {
+/// How many threads should work.
+pub fn count() -> usize {
     // A caller that is itself a worker, as for one host of a fleet, keeps the CPUs busy already.
-    if runs < 2 || rayon::current_thread_index().is_some() {
+    if rayon::current_thread_index().is_some() {
         return 1;
     }
     let cpus = std::thread::available_parallelism().map_or(1, usize::from);
-    runs.min(cpus).min(MAX_WORKERS)
+    cpus.min(MAX_WORKERS)
 }
 
 /// What `work` gives for each item and its index, in the order of the items.
@@ -26,6 +26,7 @@ pub fn map<Item: Sync, Output: Send>(
     work: impl Fn(usize, &Item) -> Output + Sync,
 ) -> Vec<Output> {
     let work = |(index, item)| work(index, item);
+    let workers = workers.min(items.len());
     if workers > 1 {
         let builder = rayon::ThreadPoolBuilder::new().num_threads(workers).stack_size(STACK_BYTES);
         if let Ok(pool) = builder.build() {
@@ -43,12 +44,12 @@ mod tests {
 
     #[test]
     fn a_single_run_stays_on_the_callers_thread() {
-        let threads = map(&["run"], count_for(1), |_, _| thread::current().id());
+        let threads = map(&["run"], 2, |_, _| thread::current().id());
         assert_eq!(threads, [thread::current().id()]);
     }
 
     #[test]
     fn a_worker_starts_no_pool_of_its_own() {
-        assert_eq!(map(&["run", "run"], 2, |_, _| count_for(10)), [1, 1]);
+        assert_eq!(map(&["run", "run"], 2, |_, _| count()), [1, 1]);
     }
 }

@@ -1,6 +1,6 @@
 //! Every format that xio reads, and how each is recognised.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 // These bring every reader into scope, so that a new format needs only its row.
 use super::machine::*;
@@ -194,14 +194,23 @@ impl<'r> Format<'r> {
 }
 
 /// The built-in formats, and those that the user's rule files declare.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Formats {
-    user_readers: Vec<Arc<DeclaredReader>>,
+    user_readers: Arc<LazyLock<Readers, Box<dyn FnOnce() -> Readers + Send>>>,
+}
+
+type Readers = Vec<Arc<DeclaredReader>>;
+
+impl Default for Formats {
+    fn default() -> Self {
+        Self::with(Vec::new)
+    }
 }
 
 impl Formats {
-    pub fn with(user_readers: Vec<Arc<DeclaredReader>>) -> Self {
-        Self { user_readers }
+    /// `user_readers` is called when a text is first read, so it may wait for the rules to load.
+    pub fn with(user_readers: impl FnOnce() -> Readers + Send + 'static) -> Self {
+        Self { user_readers: Arc::new(LazyLock::new(Box::new(user_readers))) }
     }
 
     /// A user's reader takes the place of the built-in one of its name.

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::rating::Rating;
 use super::reader::DeclaredReader;
 use super::runtime::Runtime;
@@ -9,7 +11,7 @@ use super::source::Place;
 use crate::model::{Cardinality, Nature, Quantity};
 
 /// A name or a piece of text, with the place where it was written.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Name {
     pub text: String,
     pub place: Place,
@@ -347,7 +349,7 @@ pub struct Over {
     pub arguments: Vec<Expr>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Operator {
     Or,
     And,

@@ -5,16 +5,13 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 
 use super::source::{SourceFile, Syntax};
+use crate::generated::{RULE_FILES, TABLES};
 use crate::model::Origin;
-
-const RULE_FILES: &[RuleFile] = include!(concat!(env!("OUT_DIR"), "/rule_files.rs"));
-/// The path and the text of each YAML file.
-const TABLES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/tables.rs"));
 
 /// A built-in ASL file.
 pub struct RuleFile {
-    name: &'static str,
-    text: &'static str,
+    pub name: &'static str,
+    pub text: &'static str,
     /// What the build script parsed the text into.
     pub saved_tokens: &'static [u8],
 }
@@ -39,8 +36,8 @@ pub enum Tests {
 }
 
 /// The ASL files, in the order in which reports list their rules.
-pub fn rule_files() -> &'static [RuleFile] {
-    RULE_FILES
+pub fn rule_files() -> impl ExactSizeIterator<Item = RuleFile> {
+    RULE_FILES.iter().map(|&(name, text, saved_tokens)| RuleFile { name, text, saved_tokens })
 }
 
 /// The path and the text of each YAML file at or under a path such as `rules/counters`.

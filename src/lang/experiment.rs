@@ -1,11 +1,13 @@
 //! The experiments of `xio prove`, and the closed list of the fixes that one may try.
 
+use serde::{Deserialize, Serialize};
+
 use super::program::{Expr, Signature, Template};
 use super::technique::Takes;
 use crate::model::kind;
 
 /// A fix to try from outside, on a command that has one of these findings.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Experiment {
     pub id: String,
     /// The ids of the rules whose findings it would mend.
@@ -23,7 +25,7 @@ pub struct Experiment {
 macro_rules! fixes {
     ($($variant:ident = $name:literal takes $takes:expr,)*) => {
         /// What an experiment's `action` names.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
         pub enum Fix { $($variant,)* }
 
         impl Fix {

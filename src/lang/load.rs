@@ -1,6 +1,7 @@
 //! Parses the built-in files, the user's, and those that the user's name.
 
 use super::ast::{Item, Name};
+use super::builtin::RuleFile;
 use super::packs::{self, Renamed};
 use super::references::{Purpose, ReadNamed, Reference, References};
 use super::source::{Diagnostic, Place, SourceFile};
@@ -26,8 +27,17 @@ pub struct Loaded {
 
 impl Loaded {
     pub fn new(user_files: Vec<SourceFile>, tests: Tests, read: ReadNamed<'_>) -> Self {
+        Self::on_top_of(builtin::rule_files(), user_files, tests, read)
+    }
+
+    pub fn on_top_of(
+        built_in_files: impl Iterator<Item = RuleFile>,
+        user_files: Vec<SourceFile>,
+        tests: Tests,
+        read: ReadNamed<'_>,
+    ) -> Self {
         let mut loaded = Self { tests, ..Self::default() };
-        for built_in in builtin::rule_files() {
+        for built_in in built_in_files {
             let file = built_in.source();
             let outcome = parse::built_in(loaded.files.len(), &file, built_in.saved_tokens, tests);
             loaded.add(file, outcome);

@@ -9,8 +9,9 @@ mod attach;
 mod builtin;
 mod check;
 pub mod clause_keys;
+mod clues;
 pub mod counters;
-mod cpu_range;
+pub mod cpu_range;
 mod experiment;
 pub mod figures;
 mod load;
@@ -22,13 +23,16 @@ mod rating;
 pub mod reader;
 mod references;
 mod runtime;
-mod snake_case;
+pub mod saved;
+pub mod snake_case;
 mod source;
 mod supply;
 mod technique;
 mod walk;
 
 pub use ast::{Given, Name, Operator, Verdict};
+#[allow(unused_imports, reason = "only the build script makes one")]
+pub use builtin::RuleFile;
 pub use builtin::{Tests, parsed_table};
 pub use check::native_function_names;
 pub use check::template::{MAX_FIELD_WIDTH, widest_field};
@@ -70,10 +74,16 @@ pub fn compile(
     tests: Tests,
     read: ReadNamed<'_>,
 ) -> Result<Program, Vec<String>> {
-    let loaded = Loaded::new(user_files, tests, read);
+    if user_files.is_empty() && built_ins == BuiltIns::All && tests == Tests::LeftOut {
+        return Ok(saved::program());
+    }
+    checked(Loaded::new(user_files, tests, read), built_ins)
+}
+
+fn checked(loaded: Loaded, built_ins: BuiltIns) -> Result<Program, Vec<String>> {
     let check::Outcome { program, errors, mut warnings } = check_loaded(&loaded, built_ins, None);
     let files = loaded.files;
-    if tests == Tests::LeftOut {
+    if loaded.tests == Tests::LeftOut {
         // A built-in `let` that only a test reads would seem unused.
         warnings.retain(|warning| files[warning.place.file].origin == Origin::User);
     }

@@ -1,9 +1,10 @@
 //! A checked program: every name resolved and every unit known. This is what the engine runs.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use regex::Regex;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::ast::{Given, Operator, TestFiles, Verdict};
 use super::experiment::Experiment;
@@ -15,18 +16,21 @@ use super::source::{Place, SourceFile};
 use super::technique::Technique;
 use crate::model::{Activity, KindId, MetricId, Origin, RelationId, Unit, ValueType, Vocabulary};
 
-#[derive(Debug, Default)]
+/// The built-in one is [saved](super::saved) without the fields that only users' files fill.
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Program {
     /// The built-in files and then the user's. A place refers to one by its index.
+    #[serde(skip)]
     pub files: Vec<SourceFile>,
     /// Which of those files name which.
+    #[serde(skip)]
     pub references: References,
     pub vocabulary: Vocabulary,
     pub constants: Vec<Constant>,
     /// One body for each function and each list of argument types that it is called with.
     pub functions: Vec<Expr>,
     /// What a metric is when nothing measured it. The entity is variable 0.
-    pub formulas: HashMap<MetricId, Expr>,
+    pub formulas: FxHashMap<MetricId, Expr>,
     /// The line that introduces an entity at the top of a report.
     pub summaries: Vec<(KindId, Template)>,
     pub properties: Vec<Property>,
@@ -35,10 +39,14 @@ pub struct Program {
     pub limits: Vec<Limit>,
     pub techniques: Vec<Technique>,
     pub experiments: Vec<Experiment>,
+    #[serde(skip)]
     pub user_runtimes: Vec<Arc<Runtime>>,
+    #[serde(skip)]
     pub user_ratings: Vec<Arc<Rating>>,
+    #[serde(skip)]
     pub user_readers: Vec<Arc<DeclaredReader>>,
     /// Tests that stand outside any property.
+    #[serde(skip)]
     pub tests: Vec<Test>,
     /// Expressions from the command line. Variable 0 is the run, or the entity in turn.
     pub queries: Vec<Expr>,
@@ -69,14 +77,14 @@ impl Program {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Constant {
     pub name: String,
     pub origin: Origin,
     pub value: Expr,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Type {
     Number(Unit),
     /// A number that adds up over time, and so has a rate.
@@ -111,7 +119,7 @@ impl From<ValueType> for Type {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Expr {
     pub op: Op,
     pub ty: Type,
@@ -121,7 +129,7 @@ pub struct Expr {
     pub place: Option<Place>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Op {
     /// Truth is 1 or 0, and NaN is unknown.
     Number(f64),
@@ -142,7 +150,7 @@ pub enum Op {
     Binary(Operator, Box<Expr>, Box<Expr>),
     Builtin(Builtin, Vec<Expr>),
     /// Whether the pattern is found in a text.
-    Matches(Box<Regex>, Box<Expr>),
+    Matches(#[serde(with = "super::saved::pattern")] Box<Regex>, Box<Expr>),
     /// An index into [`Program::functions`], and the arguments.
     Call(usize, Vec<Expr>),
     Over(Box<Over>),
@@ -158,7 +166,7 @@ pub enum Op {
 }
 
 /// The part of a rule's result that another rule reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Aspect {
     Condition,
     Confidence,
@@ -166,7 +174,7 @@ pub enum Aspect {
 }
 
 /// An aggregate over entities. The member is the next variable.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Over {
     pub reduction: Reduction,
     /// Members without a value are left out, where they would make the result unknown.
@@ -179,7 +187,7 @@ pub struct Over {
 }
 
 /// An operation on values. docs/language.md describes each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Builtin {
     Not,
     Negate,
@@ -203,7 +211,7 @@ pub enum Builtin {
 }
 
 /// How the values of several entities or runs become one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Reduction {
     Sum,
     Min,
@@ -221,7 +229,7 @@ pub enum Reduction {
 }
 
 /// How the samples of a value become one number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TimeReduction {
     /// The mean before the one step that fits the samples best.
     BeforeStep,
@@ -245,7 +253,7 @@ pub enum TimeReduction {
 }
 
 /// The variables of a property or limit: its parameters, then its lets.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Signature {
     pub subject: KindId,
     /// The name and the type of each. The first is the subject.
@@ -256,7 +264,7 @@ pub struct Signature {
     pub applies: Option<Expr>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Let {
     pub name: String,
     /// The value's type, with the display unit that the `let` states.
@@ -265,7 +273,7 @@ pub struct Let {
 }
 
 /// A rule: a condition that is checked on each entity of one kind.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Property {
     pub id: String,
     pub doc: String,
@@ -281,11 +289,12 @@ pub struct Property {
     pub tags: Vec<String>,
     /// Its kinds of evidence, the best first. There is at least one.
     pub cases: Vec<Case>,
+    #[serde(skip)]
     pub tests: Vec<Test>,
 }
 
 /// How one kind of evidence decides a property, and what a finding from it says.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Case {
     pub name: Option<String>,
     /// The case is passed over unless this is true.
@@ -314,7 +323,8 @@ pub struct Case {
 }
 
 /// How much a finding matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Level {
     /// Severity x confidence under 0.10.
     Low,
@@ -338,13 +348,13 @@ impl Level {
 }
 
 /// Another rule or a limit, on some entities.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Target {
     pub id: String,
     pub on: Expr,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Template {
     pub text: String,
     /// Each dotted name that the text uses, with its value.
@@ -352,7 +362,7 @@ pub struct Template {
 }
 
 /// A resource with a capacity, and the load on it.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Limit {
     pub id: String,
     pub signature: Signature,

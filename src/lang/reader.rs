@@ -1,32 +1,31 @@
 //! A format that a rule file declares: how to recognise it, and what its lines or its JSON fill.
 //! docs/readers.md describes the files.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use minijinja::Environment;
 use regex::{Regex, RegexBuilder};
+use serde::{Deserialize, Serialize};
 use serde_json_path::JsonPath;
 
-use super::ast::{Item, Name};
-use super::{builtin, parse};
+use super::ast::Name;
+use super::clues::Clues;
+use super::saved;
 use crate::model::number::plain;
 
 /// An expression takes at most this many steps.
 const EXPRESSION_FUEL: u64 = 10_000;
 
 /// Their regular expressions are compiled only for a text that they are needed for.
-static BUILT_IN: LazyLock<Vec<Arc<DeclaredReader>>> = LazyLock::new(|| {
-    let items = builtin::tables("rules/readers/").map(|(_, text)| parse::yaml::parse(0, text));
-    let reader = |item| if let Item::Reader(reader) = item { Some(reader) } else { None };
-    items.flat_map(|outcome| outcome.items).filter_map(reader).collect()
-});
+static BUILT_IN: LazyLock<Vec<Arc<DeclaredReader>>> =
+    LazyLock::new(|| saved::readers().into_iter().map(Arc::new).collect());
 
 pub fn built_in_readers() -> &'static [Arc<DeclaredReader>] {
     &BUILT_IN
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct DeclaredReader {
     pub name: String,
     pub role: ReaderRole,
@@ -37,12 +36,12 @@ pub struct DeclaredReader {
     /// The metrics of a snapshot that count from boot.
     pub totals: Vec<Name>,
     /// The tool's words for units, each with xio's.
-    pub spellings: HashMap<String, String>,
+    pub spellings: BTreeMap<String, String>,
     pub steps: Vec<Step>,
 }
 
 /// What it means when a metric of one entity comes again.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ReaderRole {
     /// It is a repetition.
     #[default]
@@ -56,7 +55,7 @@ pub enum ReaderRole {
 }
 
 /// What the comma in `1,234` is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Comma {
     #[default]
     Unknown,
@@ -65,7 +64,7 @@ pub enum Comma {
 }
 
 /// Which value counts where a step meets a metric that already has one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Keep {
     First,
     Last,
@@ -74,7 +73,7 @@ pub enum Keep {
 }
 
 /// One entry under `patterns`, `tables` or `json`.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Step {
     pub selector: Selector,
     /// The entities that are named from here on are new ones.
@@ -87,7 +86,7 @@ pub struct Step {
     pub keep: Option<Keep>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Selector {
     Line(LinePattern),
     /// Each name, with the heading of its column.
@@ -100,15 +99,17 @@ pub enum Selector {
     },
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct LinePattern {
     pub source: Name,
+    clues: Clues,
+    #[serde(skip)]
     compiled: OnceLock<Result<Regex, regex::Error>>,
 }
 
 impl LinePattern {
     pub fn new(source: Name) -> Self {
-        Self { source, compiled: OnceLock::new() }
+        Self { clues: Clues::of(&source.text), source, compiled: OnceLock::new() }
     }
 
     /// Pasted text is often indented, so a `^` at the start allows that.
@@ -125,7 +126,7 @@ impl LinePattern {
     }
 
     pub fn is_in(&self, text: &str) -> bool {
-        self.regex().is_ok_and(|regex| regex.is_match(text))
+        self.clues.are_in(text) && self.regex().is_ok_and(|regex| regex.is_match(text))
     }
 }
 

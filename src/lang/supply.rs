@@ -8,19 +8,8 @@ use super::ast::Operator;
 use super::program::{Builtin, Expr, Op, Program, Property, Type};
 use super::reader::{DeclaredReader, built_in_readers, split_entity};
 use super::source::Diagnostic;
+use crate::generated::SUPPLIERS;
 use crate::model::{Metric, MetricId, Nature, Origin, kind};
-
-/// A reader or a recorder that is written in Rust. The build script makes the list from their code.
-struct Supplier {
-    tool: &'static str,
-    /// The name of its table of `events`, if it has one.
-    events: &'static str,
-    /// The ids of the kinds, and the names of the metrics, that its code names.
-    kinds: &'static [&'static str],
-    metrics: &'static [&'static str],
-}
-
-const SUPPLIERS: &[Supplier] = include!(concat!(env!("OUT_DIR"), "/suppliers.rs"));
 
 const HELP: &str = "declare a reader or an `events` entry for it; if a metrics CSV gives it, \
                     give the rule a test with `inputs`";
@@ -34,14 +23,12 @@ impl Program {
         }
         let kind = self.vocabulary.kind(metric.kind).id.as_str();
         let mut tools = IndexSet::new();
-        for supplier in SUPPLIERS {
+        for &(tool, events, kinds, metrics) in SUPPLIERS {
             let mut mappings = self.vocabulary.events.iter();
-            let is_mapped =
-                mappings.any(|mapping| mapping.metric == id && mapping.tool == supplier.events);
-            let is_named =
-                supplier.kinds.contains(&kind) && supplier.metrics.contains(&&*metric.name);
+            let is_mapped = mappings.any(|mapping| mapping.metric == id && mapping.tool == events);
+            let is_named = kinds.contains(&kind) && metrics.contains(&&*metric.name);
             if is_mapped || (is_named && metric.origin == Origin::BuiltIn) {
-                tools.insert(supplier.tool);
+                tools.insert(tool);
             }
         }
         let built_in = if metric.origin == Origin::BuiltIn { built_in_readers() } else { &[] };

@@ -1,10 +1,12 @@
 //! Tuning techniques, and the closed list of what one may do.
 
+use serde::{Deserialize, Serialize};
+
 use super::program::{Expr, Signature, Template};
 use crate::model::kind;
 
 /// A change that `xio tune` may try where its condition holds.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Technique {
     pub id: String,
     pub signature: Signature,
@@ -30,7 +32,7 @@ pub enum Takes {
 /// Defines [`Action`] from one row for each action, so that no list can miss one.
 macro_rules! actions {
     ($($variant:ident = $name:literal on $kind:ident takes $takes:expr,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
         pub enum Action { $($variant,)* }
 
         impl Action {

@@ -1,10 +1,12 @@
 //! What a thread can be doing. The files in `rules/runtimes` say how each is recognised.
 
-use super::names::{MetricName, metric};
+use serde::{Deserialize, Serialize};
+
+use super::name_types::MetricName;
 
 macro_rules! activities {
-    ($($(#[$doc:meta])* $variant:ident = $name:literal in $metric:ident,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
         pub enum Activity { $($(#[$doc])* $variant,)* }
 
         impl Activity {
@@ -17,7 +19,7 @@ macro_rules! activities {
 
             /// The metric that counts its time.
             pub fn metric(self) -> MetricName {
-                match self { $(Self::$variant => metric::$metric,)* }
+                match self { $(Self::$variant => MetricName(concat!($name, "_time")),)* }
             }
         }
     };
@@ -26,40 +28,40 @@ macro_rules! activities {
 // Those on a CPU come first, and `DiskWait` is the first in which a thread is blocked.
 activities! {
     /// On a CPU, in nothing more exact.
-    Computing = "computing" in COMPUTING_TIME,
-    IoCall = "io_call" in IO_CALL_TIME,
-    FlushCall = "flush_call" in FLUSH_CALL_TIME,
+    Computing = "computing",
+    IoCall = "io_call",
+    FlushCall = "flush_call",
     /// Connecting, accepting, sending and receiving.
-    SocketCall = "socket_call" in SOCKET_CALL_TIME,
+    SocketCall = "socket_call",
     /// In a system call that moves no data, such as stat or open.
-    SystemCall = "system_call" in SYSTEM_CALL_TIME,
+    SystemCall = "system_call",
     /// Starting and ending processes and threads.
-    Spawn = "spawn" in SPAWN_TIME,
-    GarbageCollection = "garbage_collection" in GARBAGE_COLLECTION_TIME,
+    Spawn = "spawn",
+    GarbageCollection = "garbage_collection",
     /// In a JIT compiler.
-    Compilation = "compilation" in COMPILATION_TIME,
+    Compilation = "compilation",
     /// Taking page faults, and mapping and unmapping memory.
-    Fault = "fault" in FAULT_TIME,
-    Reclaim = "reclaim" in RECLAIM_TIME,
+    Fault = "fault",
+    Reclaim = "reclaim",
     /// Inside a lock that can sleep, whether or not it has to.
-    LockCall = "lock_call" in LOCK_CALL_TIME,
-    Spin = "spin" in SPIN_TIME,
-    BarrierCall = "barrier_call" in BARRIER_CALL_TIME,
+    LockCall = "lock_call",
+    Spin = "spin",
+    BarrierCall = "barrier_call",
 
-    DiskWait = "disk_wait" in DISK_WAIT_TIME,
-    FlushWait = "flush_wait" in FLUSH_WAIT_TIME,
+    DiskWait = "disk_wait",
+    FlushWait = "flush_wait",
     /// Waiting for asynchronous I/O of any kind to complete.
-    AsyncWait = "async_wait" in ASYNC_WAIT_TIME,
+    AsyncWait = "async_wait",
     /// Waiting in a page fault, or for memory to be freed.
-    PageWait = "page_wait" in PAGE_WAIT_TIME,
-    LockWait = "lock_wait" in LOCK_WAIT_TIME,
-    BarrierWait = "barrier_wait" in BARRIER_WAIT_TIME,
-    SocketWait = "socket_wait" in SOCKET_WAIT_TIME,
-    Sleep = "sleep" in SLEEP_TIME,
+    PageWait = "page_wait",
+    LockWait = "lock_wait",
+    BarrierWait = "barrier_wait",
+    SocketWait = "socket_wait",
+    Sleep = "sleep",
     /// A runtime's own thread, between two of its chores.
-    Housekeeping = "housekeeping" in HOUSEKEEPING_TIME,
+    Housekeeping = "housekeeping",
     /// Waiting for work, a child or a pipe.
-    Idle = "idle" in IDLE_TIME,
+    Idle = "idle",
 }
 
 impl Activity {

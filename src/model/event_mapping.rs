@@ -1,10 +1,13 @@
 //! Which of a tool's own events make up a metric, as an `events` table in the rules says.
 
-use super::observations::Labelled;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
 use super::vocabulary::MetricId;
 
 /// Fills a metric with the sum of a tool's events that match one of the patterns.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct EventMapping {
     pub tool: String,
     /// They are in lower case, and `*` stands for any text.
@@ -23,20 +26,20 @@ impl EventMapping {
     }
 
     /// For a Prometheus series, a pattern may test labels too: `name{label=value,label=value}`.
-    pub fn matches_series(&self, series: &Labelled) -> bool {
-        let name = series.name.to_lowercase();
+    pub fn matches_series(&self, name: &str, labels: &BTreeMap<String, String>) -> bool {
+        let name = name.to_lowercase();
         self.patterns.iter().any(|pattern| {
             let (name_pattern, tests) =
                 pattern.trim_end_matches('}').split_once('{').unwrap_or((pattern, ""));
             let mut tests = tests.split(',').filter_map(|test| test.split_once('='));
             glob_matches(name_pattern, &name)
-                && tests.all(|(label, value)| label_matches(series, label, value))
+                && tests.all(|(label, value)| label_matches(labels, label, value))
         })
     }
 }
 
-fn label_matches(series: &Labelled, label: &str, value_pattern: &str) -> bool {
-    let found = series.labels.iter().find(|(name, _)| name.eq_ignore_ascii_case(label.trim()));
+fn label_matches(labels: &BTreeMap<String, String>, label: &str, value_pattern: &str) -> bool {
+    let found = labels.iter().find(|(name, _)| name.eq_ignore_ascii_case(label.trim()));
     let Some((_, value)) = found else { return false };
     glob_matches(value_pattern.trim().trim_matches('"'), &value.to_lowercase())
 }

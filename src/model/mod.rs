@@ -6,9 +6,11 @@ mod activity;
 mod clock;
 mod disk_name;
 mod event_mapping;
+mod name_types;
 mod names;
 mod note;
 pub mod number;
+mod object_kind;
 mod observations;
 mod pci_address;
 mod quantity;
@@ -26,8 +28,10 @@ pub use activity::Activity;
 pub use clock::{Clock, Date, SECONDS_A_DAY};
 pub use disk_name::whole_disk;
 pub use event_mapping::EventMapping;
-pub use names::{ConstantName, MetricName, RelationName, constant, kind, metric, relation};
+pub use name_types::{ConstantName, MetricName, RelationName};
+pub use names::{constant, kind, metric, relation};
 pub use note::{Disagreement, Flaw, JoiningNote, Note, ReadingNote, TimingNote, UndeclaredName};
+pub use object_kind::ObjectKind;
 pub use observations::{EntityKey, Labelled, Link, Observations, Reading, Role, Scale, Snapshot};
 pub use pci_address::PciAddress;
 pub use quantity::{Quantity, significant};
@@ -38,8 +42,8 @@ pub use spelling::nearest;
 pub use stacks::{Frame, Location, OwnCode, Stack, StackTime, Stacks};
 pub use statistics::{Noise, Ratio};
 pub use thread_samples::{
-    End, Endpoint, ObjectKind, SampledThread, Status, ThreadSample, ThreadSamples, ThreadState,
-    WaitObject, Wakeups,
+    End, Endpoint, SampledThread, Status, ThreadSample, ThreadSamples, ThreadState, WaitObject,
+    Wakeups,
 };
 pub use unit::{Dimension, Unit};
 pub use vocabulary::{

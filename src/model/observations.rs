@@ -6,7 +6,8 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::clock::Clock;
-use super::names::{MetricName, RelationName, kind};
+use super::name_types::{MetricName, RelationName};
+use super::names::kind;
 use super::note::Note;
 use super::pci_address::PciAddress;
 use super::series::{Data, Quality};

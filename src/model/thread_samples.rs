@@ -1,5 +1,6 @@
 //! What the recorder saw of each thread, with no word on what it means.
 
+use super::object_kind::ObjectKind;
 use super::observations::EntityKey;
 use super::series::Span;
 
@@ -123,17 +124,6 @@ pub struct WaitObject {
     pub id: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum ObjectKind {
-    Futex = 0,
-    /// A regular file or a block device.
-    File = 1,
-    Pipe = 2,
-    Socket = 3,
-    /// A terminal, an eventfd, a timer or any other descriptor.
-    Other = 4,
-}
-
 impl ThreadState {
     /// The `call` of a thread that is blocked outside any system call, as in a page fault.
     pub const NO_CALL: &str = "none";
@@ -145,20 +135,5 @@ impl Status {
 
     pub fn is_blocked(self) -> bool {
         matches!(self, Self::Sleeping | Self::Uninterruptible)
-    }
-}
-
-impl ObjectKind {
-    pub const ALL: [Self; 5] = [Self::Futex, Self::File, Self::Pipe, Self::Socket, Self::Other];
-
-    /// As runtime files write it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Futex => "futex",
-            Self::File => "file",
-            Self::Pipe => "pipe",
-            Self::Socket => "socket",
-            Self::Other => "other",
-        }
     }
 }

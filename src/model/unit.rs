@@ -1,7 +1,11 @@
 //! Units and their algebra. The only dimensions are bytes and seconds.
 
+use serde::{Deserialize, Serialize};
+
 /// Powers of bytes and seconds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 pub struct Dimension {
     pub bytes: i8,
     pub seconds: i8,
@@ -74,7 +78,9 @@ fn product_of_positive_powers(bytes: i16, seconds: i16) -> String {
 }
 
 /// How a value prints. It takes no part in unit checks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 pub enum Style {
     #[default]
     Plain,
@@ -86,7 +92,9 @@ pub enum Style {
 }
 
 /// A dimension with a way to print it. Values are always held in base units.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 pub struct Unit {
     pub dimension: Dimension,
     pub style: Style,

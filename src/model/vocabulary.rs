@@ -1,28 +1,30 @@
 //! The kinds of entity, their metrics and their relations, as the rule files declare them.
 
+use serde::{Deserialize, Serialize};
+
 use super::event_mapping::EventMapping;
 use super::unit::Unit;
 
 /// An index into [`Vocabulary::kinds`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct KindId(pub usize);
 
 /// An index into [`Vocabulary::metrics`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct MetricId(pub usize);
 
 /// An index into [`Vocabulary::relations`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RelationId(pub usize);
 
 /// Who declared a name. A user's names shadow built-in ones, in the user's files only.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Origin {
     BuiltIn,
     User,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Vocabulary {
     pub kinds: Vec<Kind>,
     pub metrics: Vec<Metric>,
@@ -31,7 +33,7 @@ pub struct Vocabulary {
 }
 
 /// A kind of entity, such as a disk or a process.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Kind {
     /// As rules write it: `PciDevice`.
     pub name: String,
@@ -45,7 +47,7 @@ pub struct Kind {
     pub origin: Origin,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Metric {
     pub kind: KindId,
     pub name: String,
@@ -60,7 +62,7 @@ pub struct Metric {
 }
 
 /// How a metric's values over time combine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Nature {
     /// Adds up over time.
     Counter,
@@ -72,7 +74,7 @@ pub enum Nature {
     Derived,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ValueType {
     Number(Unit),
     Bool,
@@ -80,13 +82,13 @@ pub enum ValueType {
 }
 
 /// How many entities a relation leads to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Cardinality {
     One,
     Many,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Relation {
     pub name: String,
     pub to: KindId,
@@ -96,7 +98,7 @@ pub struct Relation {
 }
 
 /// How a relation is followed through the topology.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Route {
     /// Along the edges that carry this relation.
     Forward(RelationId),

@@ -113,7 +113,7 @@ impl<'r> Measured<'r> {
 
     /// Its value, if a rule could set a bound on it.
     fn amount(&self) -> Option<f64> {
-        let Shown::Quantity(quantity) = self.row.value else { return None };
+        let quantity = self.row.value.quantity()?;
         (quantity.value > 0.0).then_some(quantity.value)
     }
 

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::{Error, Inputs, Rules, prepare};
-use crate::engine::{self, MetricRow, Shown};
+use crate::engine::{self, MetricRow};
 use crate::model::{EntityKey, Link, Observations, kind};
 use crate::report::{metrics_csv, notes};
 
@@ -65,10 +65,7 @@ pub type Figures = IndexMap<String, IndexMap<String, EntityFigures>>;
 pub fn figures(rows: &[MetricRow]) -> Figures {
     let mut figures = Figures::new();
     for row in rows {
-        let value = match row.value {
-            Shown::Quantity(quantity) => Some(quantity.value),
-            _ => None,
-        };
+        let value = row.value.quantity().map(|quantity| quantity.value);
         let entity = &row.subject.entity;
         let of_kind = figures.entry(entity.kind.clone()).or_default();
         let of_entity = of_kind.entry(entity.id()).or_default();

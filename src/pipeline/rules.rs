@@ -83,7 +83,8 @@ impl Rules {
 
     /// The built-in formats, with those that the user's files declare.
     pub(crate) fn formats(&self) -> Formats {
-        Formats::with(self.program.user_readers.clone())
+        let readers = self.program.user_readers.clone();
+        Formats::with(|| readers)
     }
 
     pub(crate) fn query_warnings(&self) -> &[String] {

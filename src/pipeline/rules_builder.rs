@@ -58,17 +58,6 @@ impl RulesBuilder {
         !self.paths.is_empty()
     }
 
-    /// Only YAML declares readers. A folder may hold such a file, and an ASL file may import one.
-    pub(crate) fn may_declare_readers(&self) -> bool {
-        let is_lone_asl = |path: &PathBuf| {
-            path.is_file()
-                && path.extension().is_some_and(|ending| ending == "asl")
-                && rule_files::read(path, Syntax::Asl)
-                    .is_ok_and(|file| !file.text.to_lowercase().contains("import"))
-        };
-        !self.paths.iter().all(is_lone_asl)
-    }
-
     /// Chooses which of the built-in rules to start from. By default it is all of them.
     pub fn built_ins(self, built_ins: BuiltIns) -> Self {
         Self { built_ins, ..self }

@@ -118,8 +118,5 @@ fn number(row: &Row, name: MetricName) -> Option<f64> {
 }
 
 fn text(row: &Row, name: MetricName) -> Option<String> {
-    match row.value(name) {
-        Shown::Text(text) => Some(text.clone()),
-        _ => None,
-    }
+    row.value(name).clone().into_text()
 }

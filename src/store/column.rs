@@ -3,6 +3,9 @@
 use super::SeriesKind;
 use crate::model::EntityKey;
 
+/// A series may end before the recording does, so its room grows by at most this factor at once.
+const MAX_GROWTH: usize = 16;
+
 /// What every sample touches of a series. It is kept apart from the rest, for speed.
 ///
 /// A slot is one interval, or several neighbouring ones that are merged.
@@ -113,8 +116,8 @@ impl Column {
     }
 
     /// Takes the rises of a running total in the samples after the cursor's last, one to a slot.
-    /// It returns by how many values it has grown.
-    pub fn store_rises(&mut self, cursor: &mut Cursor, rises: &[i32]) -> usize {
+    /// `to_come` counts these samples and all later ones. It returns by how many values it has grown.
+    pub fn store_rises(&mut self, cursor: &mut Cursor, rises: &[i32], to_come: usize) -> usize {
         let length_before = self.values.len();
         if cursor.pending_count > 0 {
             self.store(cursor);
@@ -123,6 +126,12 @@ impl Column {
         let total: u64 = rises.iter().map(|&rise| u64::from(rise.cast_unsigned())).sum();
         cursor.raw = cursor.raw.wrapping_add(total);
         cursor.next_sample += rises.len() as u32;
+
+        if total > 0 && self.values.capacity() < self.values.len() + rises.len() {
+            let most = MAX_GROWTH * self.values.len().max(rises.len());
+            // Without this room, the values are only moved more often.
+            let _ = self.values.try_reserve_exact(self.zeros + to_come.min(most));
+        }
 
         let scale = self.scale;
         let mut values = rises.iter().map(|&rise| f64::from(rise) * scale);

@@ -24,6 +24,8 @@ const FEWEST_INTERVALS: usize = 64;
 #[derive(Clone, Default)]
 pub struct Columns {
     pub times: Vec<f64>,
+    /// How many samples the file says that it has. It only spares the columns from being moved.
+    pub expected_samples: usize,
     /// There is one for each column.
     cursors: Vec<Cursor>,
     columns: Vec<Column>,
@@ -127,7 +129,8 @@ impl Columns {
             return changes
                 .try_for_each(|(sample, &rise)| self.add_change(index, sample, rise.into()));
         }
-        *self.held.of(cursor) += self.columns[index].store_rises(cursor, rises);
+        let to_come = self.expected_samples.saturating_sub(first as usize);
+        *self.held.of(cursor) += self.columns[index].store_rises(cursor, rises, to_come);
         self.held.check()
     }
 

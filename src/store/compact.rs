@@ -1,6 +1,6 @@
 //! Rewrites a finished recording with its values in columns, which are smaller and quicker to read.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use super::block;
 use super::codec::{Decoder, Encoder};
@@ -13,13 +13,16 @@ use super::frames::{
 const MAX_BLOCK_BYTES: usize = 48 << 20;
 
 /// `from` is a whole recording as the recorder appended it. Anything else is an error.
-pub fn compact(mut from: impl Read, mut to: impl Write) -> io::Result<()> {
+pub fn compact(mut from: impl Read + Seek, mut to: impl Write) -> io::Result<()> {
     let mut header = [0; FILE_HEADER_BYTES];
     from.read_exact(&mut header)?;
     if header[..] != file_header(APPENDED_VERSION) {
         return Err(io::ErrorKind::InvalidData.into());
     }
     to.write_all(&file_header(VERSION))?;
+    let mut length = Encoder::default();
+    length.number(count_samples(&mut from)?);
+    let mut length_frame = Some(encode_frame(frame::LENGTH, &length.0)?);
     let mut block = Block::default();
     loop {
         let mut bytes = vec![0; FRAME_HEADER_BYTES];
@@ -34,6 +37,7 @@ pub fn compact(mut from: impl Read, mut to: impl Write) -> io::Result<()> {
                 to.write_all(&bytes)?;
             }
             frame::SAMPLES => {
+                to.write_all(&length_frame.take().unwrap_or_default())?;
                 if block.is_full() {
                     block.write(&mut to)?;
                 }
@@ -47,6 +51,20 @@ pub fn compact(mut from: impl Read, mut to: impl Write) -> io::Result<()> {
             return to.flush();
         }
     }
+}
+
+/// It reads only the frames' headers, and then goes back to the first.
+fn count_samples(from: &mut (impl Read + Seek)) -> io::Result<u64> {
+    let mut count = 0;
+    let mut header = [0; FRAME_HEADER_BYTES];
+    while header[0] != frame::END {
+        from.read_exact(&mut header)?;
+        count += u64::from(header[0] == frame::SAMPLES);
+        let rest = frame_length(&header).unwrap_or(FRAME_HEADER_BYTES) - FRAME_HEADER_BYTES;
+        from.seek_relative(rest as i64)?;
+    }
+    from.seek(SeekFrom::Start(FILE_HEADER_BYTES as u64))?;
+    Ok(count)
 }
 
 /// The samples that have not been written yet.
@@ -120,6 +138,7 @@ fn add_gaps(numbers: &mut Encoder, count: usize) {
 
 #[cfg(test)]
 mod tests {
+    use std::io::Cursor;
     use std::time::Duration;
 
     use super::*;
@@ -169,7 +188,7 @@ mod tests {
     #[test]
     fn columns_hold_the_same_values_in_less_room() {
         let (appended, mut columns) = (appended(), Vec::new());
-        compact(&appended[..], &mut columns).unwrap();
+        compact(Cursor::new(&appended), &mut columns).unwrap();
         assert_eq!(contents(&appended).len(), 60);
         assert!(contents(&columns) == contents(&appended));
         assert!(columns.len() < appended.len() * 4 / 5);
@@ -178,7 +197,7 @@ mod tests {
     #[test]
     fn a_cut_copy_opens_up_to_its_last_whole_sample() {
         let mut columns = Vec::new();
-        compact(&appended()[..], &mut columns).unwrap();
+        compact(Cursor::new(appended()), &mut columns).unwrap();
         let whole = contents(&columns);
         for length in (columns.len() / 2..columns.len()).step_by(9001) {
             for ((_, cut), (_, all)) in contents(&columns[..length]).iter().zip(&whole).take(15) {
@@ -190,6 +209,6 @@ mod tests {
     #[test]
     fn an_unfinished_recording_is_not_compacted() {
         let appended = appended();
-        assert!(compact(&appended[..appended.len() - 1], Vec::new()).is_err());
+        assert!(compact(Cursor::new(&appended[..appended.len() - 1]), Vec::new()).is_err());
     }
 }

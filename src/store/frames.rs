@@ -33,6 +33,7 @@ pub mod frame {
     pub const ENDPOINTS: u8 = 13;
     pub const WAKEUPS: u8 = 14;
     pub const BLOCK: u8 = 15;
+    pub const LENGTH: u8 = 16;
 }
 
 /// The entries of a facts frame.

@@ -58,6 +58,7 @@ impl Reader {
         match kind {
             frame::SAMPLES => self.columns.add_samples(payload)?,
             frame::BLOCK => self.columns.add_block(payload)?,
+            frame::LENGTH => self.columns.expected_samples = payload.index()?,
             frame::OUTPUT => self.outputs.push(String::from_utf8_lossy(payload.0).into_owned()),
             _ => {
                 while !payload.0.is_empty() {

@@ -9,7 +9,8 @@ use crate::support::{files_under, project};
 /// Every folder may import `model` too. Each row names only rows above it, so there is no cycle.
 const MAY_IMPORT: &[(&str, &str)] = &[
     ("model", ""),
-    ("lang", ""),
+    ("generated", ""),
+    ("lang", "generated"),
     ("linux", ""),
     ("store", ""),
     ("waits", ""),

@@ -69,6 +69,9 @@ impl Recording {
     ) -> Self {
         let mut file = Self::declaring(series);
         file.0[6] = 2;
+        let mut length = Vec::new();
+        number(&mut length, seconds as u64 + 1);
+        file.frame(16, &length);
         let mut first = 0;
         while first <= seconds {
             // The recorder also ends a block at 48 MiB, and a value takes it about two bytes.

@@ -34,15 +34,14 @@ pub fn mark_changes(
         let of_fleet = earlier.findings.iter().filter(|finding| finding.subject.run == run);
         add_run(&mut before, of_fleet, hosts);
     }
-    let mut now = HashMap::new();
-    add_run(&mut now, [].into_iter(), &fleets.hosts);
+    let shares_now = shares_of_members(&fleets.hosts);
 
     for finding in &mut diagnosis.findings {
         let Some(old) = before.get(finding.rule.as_str()) else {
             finding.change = Some(Change::New);
             continue;
         };
-        let share = now.get(finding.rule.as_str()).map_or(0.0, |reach| reach.share_of_members);
+        let share = shares_now.get(finding.rule.as_str()).copied().unwrap_or(0.0);
         let has_spread = share > old.share_of_members * policy(constant::WORSE_TIMES)
             && share > old.share_of_members + policy(constant::WORSE_BY);
         let is_worse = has_spread || has_higher_score(finding.score(), &old.scores, &policy);
@@ -60,17 +59,23 @@ fn add_run<'f>(
         let score = highest.entry(&finding.rule).or_default();
         *score = score.max(finding.score());
     }
-    let mut members: HashMap<&str, usize> = HashMap::new();
-    for host in hosts {
-        let rules = host.diagnosis.findings.iter().map(|finding| finding.rule.as_str());
-        for rule in rules.collect::<HashSet<_>>() {
-            *members.entry(rule).or_default() += 1;
-        }
-    }
+    let shares = shares_of_members(hosts);
     for (rule, score) in highest {
         let reach = reaches.entry(rule).or_default();
         reach.scores.push(score);
-        let share = members.get(rule).map_or(0.0, |&count| count as f64 / hosts.len() as f64);
+        let share = shares.get(rule).copied().unwrap_or(0.0);
         reach.share_of_members = reach.share_of_members.max(share);
     }
+}
+
+/// For each rule, the share of the members that have a finding of it.
+fn shares_of_members(hosts: &[Digest]) -> HashMap<&str, f64> {
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    for host in hosts {
+        let rules = host.diagnosis.findings.iter().map(|finding| finding.rule.as_str());
+        for rule in rules.collect::<HashSet<_>>() {
+            *counts.entry(rule).or_default() += 1;
+        }
+    }
+    counts.into_iter().map(|(rule, count)| (rule, count as f64 / hosts.len() as f64)).collect()
 }

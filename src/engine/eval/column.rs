@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::loops;
 use crate::lang::Operator;
 
 pub const UNKNOWN: f64 = f64::NAN;
@@ -32,11 +33,9 @@ impl Column {
             Self::One(value) => return Self::One(function(value)),
             Self::Many(values) => values,
         };
-        let Some(unshared) = Arc::get_mut(&mut values) else {
-            return values.iter().map(|&value| function(value)).collect();
-        };
-        for value in unshared {
-            *value = function(*value);
+        match Arc::get_mut(&mut values) {
+            Some(unshared) => loops::map_in_place(unshared, function),
+            None => values = Arc::new(loops::map(&values, function)),
         }
         Self::Many(values)
     }
@@ -48,12 +47,9 @@ impl Column {
             (Self::One(left), rights) => return rights.map(|right| function(left, right)),
             (Self::Many(lefts), Self::Many(rights)) => (lefts, rights),
         };
-        let Some(unshared) = Arc::get_mut(&mut lefts) else {
-            let pairs = lefts.iter().zip(rights.iter());
-            return pairs.map(|(&left, &right)| function(left, right)).collect();
-        };
-        for (left, &right) in unshared.iter_mut().zip(rights.iter()) {
-            *left = function(*left, right);
+        match Arc::get_mut(&mut lefts) {
+            Some(unshared) => loops::zip_in_place(unshared, &rights, function),
+            None => lefts = Arc::new(loops::zip(&lefts, &rights, function)),
         }
         Self::Many(lefts)
     }

@@ -43,7 +43,9 @@ impl<'p> Evaluator<'p> {
                 self.shared_call(&self.program.functions[*function], arguments, context)
             }
             Op::Over(over) => self.shared_aggregate(over, context),
-            Op::OverTime(reduction, arguments) => self.over_time(*reduction, arguments, context),
+            Op::OverTime(reduction, arguments) => {
+                self.shared_over_time(*reduction, arguments, context)
+            }
         }
     }
 

@@ -4,12 +4,14 @@
 //! changes is its own cache, so each thread makes its own evaluator.
 
 mod aggregate;
+mod ahead;
 mod baseline;
 mod column;
 mod context;
 mod expression;
 mod frame;
 mod fuel;
+mod loops;
 mod named;
 mod narrow;
 mod offset;
@@ -39,6 +41,7 @@ pub use variables::Variables;
 
 use crate::lang::{Expr, Program};
 use crate::model::{ConstantName, EntityId, Run, Span};
+use ahead::Reduced;
 use context::{Context, Counters};
 use frame::Frames;
 use results::RuleResult;
@@ -54,11 +57,15 @@ pub struct Evaluator<'p> {
     /// The evaluators that are made from this one share it.
     pub fuel: Rc<Fuel>,
     overrides: &'p Overrides,
+    baseline_runs: &'p [Run],
+    /// An evaluator for each of those.
     baselines: Rc<[Self]>,
     /// See [`Self::with_slack`].
     slack: f64,
     frames: Frames,
     shared: SharedWork,
+    /// It is `None` unless threads work ahead.
+    reduced: Option<RefCell<Reduced>>,
     /// The evaluators of one run share it.
     followed: Rc<Followed>,
     /// The constants that [`Self::policy`] has read.
@@ -76,11 +83,13 @@ impl<'p> Evaluator<'p> {
             run,
             fuel: Rc::new(Fuel::for_entities(run.entities().len())),
             overrides,
+            baseline_runs: &[],
             baselines: Rc::new([]),
             slack: 0.0,
             frames: Frames::new(Span::ALL),
             followed: Rc::default(),
             shared: SharedWork::default(),
+            reduced: None,
             policies: Rc::default(),
             results: RefCell::default(),
             texts: RefCell::default(),
@@ -91,13 +100,15 @@ impl<'p> Evaluator<'p> {
     pub fn against(mut self, baselines: &'p [Run]) -> Self {
         let runs = baselines.iter().chain([self.run]);
         self.fuel = Rc::new(Fuel::for_entities(runs.map(|run| run.entities().len()).sum()));
+        self.baseline_runs = baselines;
         self.baselines = baselines.iter().map(|run| self.for_run(run, Span::ALL)).collect();
         self
     }
 
     /// An evaluator that takes this span for the whole run.
     pub fn within(&self, span: Span) -> Self {
-        Self { baselines: Rc::clone(&self.baselines), ..self.for_run(self.run, span) }
+        let baselines = Rc::clone(&self.baselines);
+        Self { baseline_runs: self.baseline_runs, baselines, ..self.for_run(self.run, span) }
     }
 
     /// An evaluator that cannot tell which of two measurements is the larger when they are within
@@ -147,6 +158,7 @@ impl<'p> Evaluator<'p> {
             run,
             fuel: Rc::clone(&self.fuel),
             overrides: self.overrides,
+            baseline_runs: &[],
             baselines: Rc::new([]),
             slack: 0.0,
             frames: Frames::new(span),
@@ -156,6 +168,7 @@ impl<'p> Evaluator<'p> {
                 Rc::default()
             },
             shared: SharedWork::default(),
+            reduced: None,
             policies: Rc::clone(&self.policies),
             results: RefCell::default(),
             texts: RefCell::default(),

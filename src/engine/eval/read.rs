@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Evaluator;
 use super::column::{Column, UNKNOWN, finite};
 use super::context::{Context, Counters};
 use super::frame::{Frame, Windows};
 use super::trace::{Node, Trace};
 use super::value::{Cover, Value};
 use super::variables::Variables;
+use super::{Evaluator, loops};
 use crate::model::{
     Axis, Data, EntityId, Measurement, MetricId, MetricName, Nature, Span, Timed, metric,
 };
@@ -200,5 +200,5 @@ fn in_each_sample(
         return Column::Many(values);
     }
     let lengths = &axis.lengths()[intervals];
-    values.iter().zip(lengths).map(|(count, seconds)| finite(count / seconds)).collect()
+    Column::Many(Arc::new(loops::zip(&values, lengths, |count, seconds| finite(count / seconds))))
 }

@@ -20,15 +20,15 @@ use crate::model::{EntityId, Quality};
 /// A smaller set is quicker to go through again than to look up.
 const FEWEST_MEMBERS: usize = 32;
 const MAX_READINGS: usize = 256;
-const READINGS_KEPT_OF_A_SORT: usize = 16;
+const READINGS_KEPT_AT_AN_END: usize = 8;
 
 const FEWEST_STEPS_OF_CALL: u64 = 64;
 
 /// The expression, and all that its value depends on. The entities are those that it is given.
 #[derive(PartialEq, Eq, Hash)]
-struct Key {
-    /// The body of the aggregate or of the function.
-    body: *const Expr,
+pub struct Key {
+    /// The address of the body of the aggregate or of the function.
+    body: usize,
     frame: FrameId,
     counters: Counters,
     entities: Vec<Option<EntityId>>,
@@ -86,30 +86,37 @@ impl<'p> Evaluator<'p> {
         if !is_large {
             return value;
         }
-        let find_variables = || entity_variables(over, context.variables.count());
+        let find_variables = || entity_variables(over.operands(), context.variables.count());
         shared.variables.borrow_mut().entry(over).or_insert_with(find_variables);
         let Some(key) = self.key_of(over, context) else { return value };
-        let value = Value { trace: self.condensed(&value.trace), ..value };
+        let value = Value { trace: self.condensed(&value.trace, context), ..value };
         shared.values.borrow_mut().insert(key, value.clone());
         value
     }
 
-    /// Each subject's verdict goes through the trace. So of very many readings it keeps the first,
-    /// and one of each other sort, by which the finding is dated and its confidence is lowered.
-    fn condensed(&self, trace: &Trace) -> Trace {
+    /// Each subject's verdict goes through the trace. So of very many readings it keeps the least
+    /// and the greatest few of each sort. The sorts are what dates a finding and lowers its
+    /// confidence.
+    fn condensed(&self, trace: &Trace, context: &Context<'p>) -> Trace {
         let mut sources = trace.sources();
-        if sources.read.len() > MAX_READINGS {
-            let mut seen: FxHashMap<_, usize> = FxHashMap::default();
-            sources.read.retain(|&(entity, metric)| {
-                let sort = self.run.measurement(entity, metric).map(|found| {
-                    let Quality { counted, assumed_interval, other_time } = found.quality;
-                    let percent_counted = (counted * 100.0) as u8;
-                    (discriminant(&found.data), percent_counted, assumed_interval, other_time)
-                });
-                let count = seen.entry((metric, sort)).or_default();
-                *count += 1;
-                *count <= READINGS_KEPT_OF_A_SORT
+        if sources.read.len() <= MAX_READINGS {
+            return sources.trace();
+        }
+        let mut by_sort: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for (entity, metric) in std::mem::take(&mut sources.read) {
+            let sort = self.run.measurement(entity, metric).map(|found| {
+                let Quality { counted, assumed_interval, other_time } = found.quality;
+                let percent_counted = (counted * 100.0) as u8;
+                (discriminant(&found.data), percent_counted, assumed_interval, other_time)
             });
+            let amount = self.read(Some(entity), metric, context).number().unwrap_or(0.0);
+            by_sort.entry((metric, sort)).or_default().push((amount, (entity, metric)));
+        }
+        for mut readings in by_sort.into_values() {
+            readings.sort_by(|first, second| first.0.total_cmp(&second.0));
+            let least = readings.iter().take(READINGS_KEPT_AT_AN_END);
+            let greatest = readings.iter().rev().take(READINGS_KEPT_AT_AN_END);
+            sources.read.extend(least.chain(greatest).map(|&(_, reading)| reading));
         }
         sources.trace()
     }
@@ -122,7 +129,7 @@ impl<'p> Evaluator<'p> {
 
     /// `None` unless each variable holds a plain entity. One that was chosen by readings brings
     /// them into the evidence, and may be another in another window.
-    fn key(
+    pub(super) fn key(
         &self,
         body: &'p Expr,
         variables: impl Iterator<Item = usize>,
@@ -137,6 +144,7 @@ impl<'p> Evaluator<'p> {
             (value.trace.is_empty() && value.cover.is_none()).then(|| value.entity())
         };
         let entities = variables.map(entity).collect::<Option<_>>()?;
+        let body = std::ptr::from_ref(body).addr();
         Some(Key { body, frame: context.frame.id, counters: context.counters, entities })
     }
 
@@ -145,9 +153,8 @@ impl<'p> Evaluator<'p> {
     }
 }
 
-/// Which of the first `count` variables it reads. `None` if one of those is no entity.
-fn entity_variables(over: &Over, count: usize) -> Option<Rc<[usize]>> {
-    let mut pending = over.operands();
+/// Which of the first `count` variables the expressions read. `None` if one of those is no entity.
+pub fn entity_variables(mut pending: Vec<&Expr>, count: usize) -> Option<Rc<[usize]>> {
     let mut variables = Vec::new();
     while let Some(expr) = pending.pop() {
         match (&expr.op, expr.ty) {

@@ -1,6 +1,4 @@
 //! pest's tree as one flat list, which the build script saves for the built-in rules.
-//!
-//! The build script includes this file too, so it uses nothing else in the crate.
 
 use std::ops::Range;
 

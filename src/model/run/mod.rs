@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 
 pub use links::Certainty;
 
-use super::names::{MetricName, kind, metric, relation};
+use super::name_types::MetricName;
+use super::names::{kind, metric, relation};
 use super::note::{Flaw, Note};
 use super::observations::{EntityKey, Reading};
 use super::series::{Data, Quality, Span, Timed};

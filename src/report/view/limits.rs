@@ -28,7 +28,7 @@ pub struct Rung<'r> {
     noun: String,
     /// The workload's rate when it meets this limit.
     rate: Option<String>,
-    /// The first finding promises more than this limit would allow, because its fix lifts it.
+    /// The first finding promises more than this limit would allow, so its fix lifts or avoids it.
     is_lifted: bool,
 }
 

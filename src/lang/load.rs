@@ -5,7 +5,7 @@ use super::builtin::RuleFile;
 use super::packs::{self, Renamed};
 use super::references::{Purpose, ReadNamed, Reference, References};
 use super::source::{Diagnostic, Place, SourceFile};
-use super::{Tests, attach, builtin, parse};
+use super::{BuiltIns, Tests, attach, builtin, parse};
 use crate::model::Origin;
 
 /// The most `import` lines in all the files together.
@@ -26,20 +26,27 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    pub fn new(user_files: Vec<SourceFile>, tests: Tests, read: ReadNamed<'_>) -> Self {
-        Self::on_top_of(builtin::rule_files(), user_files, tests, read)
+    pub fn new(
+        user_files: Vec<SourceFile>,
+        built_ins: BuiltIns,
+        tests: Tests,
+        read: ReadNamed<'_>,
+    ) -> Self {
+        Self::on_top_of(builtin::rule_files(), user_files, built_ins, tests, read)
     }
 
     pub fn on_top_of(
         built_in_files: impl Iterator<Item = RuleFile>,
         user_files: Vec<SourceFile>,
+        built_ins: BuiltIns,
         tests: Tests,
         read: ReadNamed<'_>,
     ) -> Self {
         let mut loaded = Self { tests, ..Self::default() };
         for built_in in built_in_files {
             let file = built_in.source();
-            let outcome = parse::built_in(loaded.files.len(), &file, built_in.saved_tokens, tests);
+            let outcome =
+                parse::built_in(loaded.files.len(), &file, built_in.saved_tokens, built_ins, tests);
             loaded.add(file, outcome);
         }
         for file in user_files {

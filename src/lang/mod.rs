@@ -77,7 +77,7 @@ pub fn compile(
     if user_files.is_empty() && built_ins == BuiltIns::All && tests == Tests::LeftOut {
         return Ok(saved::program());
     }
-    checked(Loaded::new(user_files, tests, read), built_ins)
+    checked(Loaded::new(user_files, built_ins, tests, read), built_ins)
 }
 
 fn checked(loaded: Loaded, built_ins: BuiltIns) -> Result<Program, Vec<String>> {

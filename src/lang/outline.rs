@@ -33,7 +33,8 @@ impl Outline {
     /// `neighbours` are the files that will be loaded with it.
     pub fn new(file: SourceFile, neighbours: Vec<SourceFile>, read: ReadNamed<'_>) -> Self {
         let index = builtin::rule_files().len();
-        let loaded = Loaded::new([vec![file], neighbours].concat(), Tests::LeftOut, read);
+        let loaded =
+            Loaded::new([vec![file], neighbours].concat(), BuiltIns::All, Tests::LeftOut, read);
         let checked = super::check_loaded(&loaded, BuiltIns::All, Some(index));
         let declarations = loaded.items.iter().flat_map(|(_, item)| declared_by(item)).collect();
         let program = Program { files: loaded.files, ..checked.program };

@@ -29,7 +29,8 @@ fn load<T: DeserializeOwned>(bytes: &[u8]) -> T {
 #[allow(dead_code, reason = "only the build script saves")]
 pub fn save_program(files: impl Iterator<Item = RuleFile>) -> Result<Vec<u8>, String> {
     let no_other_file = |_: &SourceFile, name: &str, _| Err(format!("`{name}` is not built in"));
-    let loaded = Loaded::on_top_of(files, Vec::new(), Tests::LeftOut, &no_other_file);
+    let loaded =
+        Loaded::on_top_of(files, Vec::new(), BuiltIns::All, Tests::LeftOut, &no_other_file);
     let program = super::checked(loaded, BuiltIns::All).map_err(|errors| errors.join("\n"))?;
     postcard::to_allocvec(&program).map_err(|error| error.to_string())
 }

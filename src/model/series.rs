@@ -214,14 +214,20 @@ impl Timed {
 
     /// A counter's count in `window`, and the seconds of it that have samples.
     pub fn count(&self, window: Span) -> (f64, f64) {
-        let is_all_in_window = window.shared(self.span()) == self.span();
-        if is_all_in_window {
-            let total = vectorised_sum(&self.values);
-            // A gap makes the total NaN, and then each sample must be looked at.
-            if !total.is_nan() {
-                return (total, self.span().seconds());
-            }
+        let edges = &self.axis.edges[self.first..=self.first + self.values.len()];
+        let from = edges.partition_point(|&edge| edge < window.start);
+        let to = edges.partition_point(|&edge| edge <= window.end).saturating_sub(1);
+        // These samples lie wholly in the window. A gap makes their total NaN.
+        let total = if from < to { vectorised_sum(&self.values[from..to]) } else { f64::NAN };
+        if total.is_nan() {
+            return self.count_by_sample(window);
         }
+        let before = self.count_by_sample(Span { end: edges[from], ..window });
+        let after = self.count_by_sample(Span { start: edges[to], ..window });
+        (before.0 + total + after.0, before.1 + (edges[to] - edges[from]) + after.1)
+    }
+
+    fn count_by_sample(&self, window: Span) -> (f64, f64) {
         let mut count = 0.0;
         let mut seconds = 0.0;
         for sample in self.within(window) {

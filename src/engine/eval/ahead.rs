@@ -17,8 +17,6 @@ use crate::model::EntityId;
 
 /// A run with fewer values is done before the threads would have started.
 const FEWEST_VALUES: usize = 200_000;
-/// The checks are split into this many batches, each with an evaluator of its own.
-const BATCHES: usize = 32;
 
 /// Aggregates over the whole of an evaluator's span.
 pub type Reduced = FxHashMap<Key, Reduction>;
@@ -38,19 +36,20 @@ impl<'p> Evaluator<'p> {
         let by_property = checks.chunk_by(|first, second| std::ptr::eq(first.0, second.0));
         let costly = by_property.filter(|checks| self.aggregates_over_time(checks[0].0));
         let costly: Vec<_> = costly.flatten().copied().collect();
-        let batches: Vec<_> = costly.chunks(costly.len().div_ceil(BATCHES).max(1)).collect();
+        // Neighbouring checks cost about the same, so they are dealt out in turn.
+        let first_checks = Vec::from_iter(0..workers.min(costly.len()));
 
         let &mut Self { program, run, overrides, baseline_runs, .. } = self;
         let span = self.span();
-        let of_each_batch = workers::map(&batches, workers, |_, batch| {
+        let of_each_worker = workers::map(&first_checks, workers, |_, &first| {
             let mut helper = Self::new(program, run, overrides).within(span).against(baseline_runs);
             helper.reduced = Some(Reduced::default().into());
-            for &(property, subject) in *batch {
+            for &(property, subject) in costly[first..].iter().step_by(workers) {
                 Outcome::worst(&helper, property, Some(subject));
             }
             helper.reduced.filter(|_| helper.fuel.check().is_ok()).unwrap_or_default().into_inner()
         });
-        self.reduced = Some(of_each_batch.into_iter().flatten().collect::<Reduced>().into());
+        self.reduced = Some(of_each_worker.into_iter().flatten().collect::<Reduced>().into());
     }
 
     pub(super) fn shared_over_time(

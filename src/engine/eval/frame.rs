@@ -19,7 +19,7 @@ const FEWEST_STEPS_WORTH_CACHING: u64 = 64;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct FrameId(usize);
 
-pub type MetricKey = (EntityId, MetricId, Counters);
+pub type MetricKey = (Option<EntityId>, MetricId, Counters);
 
 /// A list of windows, and the metrics already worked out over them.
 pub struct Frame {

@@ -50,17 +50,17 @@ impl<'p> Evaluator<'p> {
         metric: MetricId,
         context: &Context<'p>,
     ) -> Value {
-        let Some(entity) = entity else {
-            return Value::unknown(self.computed(None, metric, context).trace);
-        };
         let key = (entity, metric, context.counters);
         if let Some(value) = context.frame.cached(key) {
             return value;
         }
         let steps_before = self.fuel.steps_taken();
-        let value = match self.run.measurement(entity, metric) {
-            Some(measurement) => self.measured(entity, metric, measurement, context),
-            None => self.computed(Some(entity), metric, context),
+        let value = match entity.map(|entity| (entity, self.run.measurement(entity, metric))) {
+            Some((entity, Some(measurement))) => {
+                self.measured(entity, metric, measurement, context)
+            }
+            Some((entity, None)) => self.computed(Some(entity), metric, context),
+            None => Value::unknown(self.computed(None, metric, context).trace),
         };
         context.frame.cache(key, &value, self.fuel.steps_taken() - steps_before);
         value

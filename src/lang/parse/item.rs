@@ -82,7 +82,7 @@ fn declaration(mut parts: Children<'_>, doc: String, place: Place) -> Parsed<Dec
         doc,
         name: parts.name()?,
         parameters: parameters(parts.required()?)?,
-        body: body::body(parts.required()?)?,
+        body: parts.next().map(body::body).transpose()?.unwrap_or_default(),
         place,
     })
 }

@@ -13,9 +13,9 @@ mod test;
 mod tokens;
 pub mod yaml;
 
-use super::Tests;
 use super::ast::{Item, Name};
 use super::source::{Diagnostic, Place, SourceFile, Syntax};
+use super::{BuiltIns, Tests};
 use node::{Children, Layout, Node, Source};
 pub use tokens::{Rule, Token, tokens};
 
@@ -32,10 +32,17 @@ pub struct Outcome {
 }
 
 /// Builds a built-in file's items from the tokens that the build script saved.
-pub fn built_in(index: usize, file: &SourceFile, saved_tokens: &[u8], tests: Tests) -> Outcome {
+pub fn built_in(
+    index: usize,
+    file: &SourceFile,
+    saved_tokens: &[u8],
+    built_ins: BuiltIns,
+    tests: Tests,
+) -> Outcome {
     let (records, _) = saved_tokens.as_chunks();
     let tokens: Vec<Token> = records.iter().map(Token::from_bytes).collect();
-    let source = Source { text: &file.text, file: index, layout: Layout::StartsAt(0), tests };
+    let source =
+        Source { text: &file.text, file: index, layout: Layout::StartsAt(0), tests, built_ins };
     let mut outcome = Outcome::default();
     outcome.add_items(&tokens, &source, item::item);
     outcome
@@ -120,6 +127,7 @@ impl Outcome {
             file: part.file,
             layout: Layout::StartsAt(part.start),
             tests: Tests::Kept,
+            built_ins: BuiltIns::All,
         };
         match tokens(rule, source.text) {
             Ok(tokens) => self.add_items(&tokens, &source, build),

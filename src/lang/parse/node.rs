@@ -2,9 +2,9 @@
 
 use super::tokens::{Rule, Token};
 use super::{Parsed, syntax_error};
-use crate::lang::Tests;
 use crate::lang::ast::{Literal, Name};
 use crate::lang::source::{Diagnostic, Place};
+use crate::lang::{BuiltIns, Tests};
 
 /// The deepest that brackets, and expressions inside expressions, may nest.
 const MAX_NESTING: usize = 64;
@@ -16,6 +16,8 @@ pub struct Source<'a> {
     pub file: usize,
     pub layout: Layout<'a>,
     pub tests: Tests,
+    /// Of a rule that is left out, only the name and the parameters are needed.
+    pub built_ins: BuiltIns,
 }
 
 impl<'a> Source<'a> {
@@ -195,6 +197,7 @@ impl<'a> Children<'a> {
         match rule {
             Rule::skip | Rule::skip_type => true,
             Rule::test => self.source.tests == Tests::LeftOut,
+            Rule::body => self.source.built_ins == BuiltIns::VocabularyOnly,
             _ => syntax_error::punctuation(rule).is_some(),
         }
     }

@@ -3,10 +3,10 @@
 //! A value may end in a comment, so the ASL that is added after one usually begins with a line end.
 
 use super::Yaml;
-use crate::lang::Tests;
 use crate::lang::ast::Name;
 use crate::lang::parse::{Layout, Node, Parsed, Rule, Source, syntax_error, tokens};
 use crate::lang::source::{Diagnostic, Place};
+use crate::lang::{BuiltIns, Tests};
 
 pub struct Fragment<'s> {
     /// The text of the YAML file.
@@ -80,7 +80,8 @@ impl<'s> Fragment<'s> {
             let place = layout.in_file(error.place);
             error.within_a_value(place)
         })?;
-        let source = Source { text: &self.text, file, layout, tests: Tests::Kept };
+        let source =
+            Source { text: &self.text, file, layout, tests: Tests::Kept, built_ins: BuiltIns::All };
         let root = source.nodes(&tokens).next();
         build(root.ok_or_else(|| Diagnostic::new(self.edge, "this is incomplete"))?)
     }

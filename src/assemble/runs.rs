@@ -51,7 +51,10 @@ fn group_repeats<'o>(
     for input in inputs {
         let Some(first) = input.first() else { continue };
         let contents = Contents::of(vocabulary, first);
-        let repeated = lists.iter_mut().find(|(earlier_contents, earlier)| {
+        // Thousands of a benchmark's results say nothing that could be repeated.
+        let says_nothing = contents.measured.is_empty() && contents.stated.is_empty();
+        let candidates = if says_nothing { &mut [] } else { &mut lists[..] };
+        let repeated = candidates.iter_mut().find(|(earlier_contents, earlier)| {
             is_repeat((first, &contents), (&earlier[0], earlier_contents), thresholds)
         });
         match repeated {

@@ -35,32 +35,44 @@ impl<'p> CheckedSpan<'p> {
         run_index: usize,
         subjects: &[(&'p Property, EntityId)],
     ) -> Self {
-        let mut checks = Vec::new();
-        for &(property, subject) in subjects {
-            evaluator.fuel.charge_to(&property.id);
-            for binding in Binding::all(&evaluator, &property.signature, Some(subject)) {
-                match Outcome::of(&evaluator, property, &binding) {
-                    Outcome::DoesNotApply => {}
-                    outcome => checks.push(Check { property, binding, outcome }),
-                }
-            }
-        }
-        silence(&evaluator, &mut checks);
-        let mut checks = worst_bindings(checks);
-        discount(&evaluator, &mut checks);
+        let checks = Self::check(&evaluator, subjects);
         let limits = Limits::evaluate(&evaluator, run_index);
         Self { evaluator, checks, limits }
     }
 
     /// A run may have thousands of windows, of which only the findings are needed again.
-    pub fn with_only_findings(mut self) -> Self {
-        self.checks.retain(|check| check.outcome.detection().is_some());
-        self.checks.shrink_to_fit();
-        if self.checks.is_empty() {
-            self.limits = Limits::default();
+    pub fn with_only_findings(
+        evaluator: Evaluator<'p>,
+        run_index: usize,
+        subjects: &[(&'p Property, EntityId)],
+    ) -> Self {
+        let mut checks = Self::check(&evaluator, subjects);
+        checks.retain(|check| check.outcome.detection().is_some());
+        checks.shrink_to_fit();
+        // In a part of the run, the limits serve only to cap the gains.
+        let mut detections = checks.iter().filter_map(|check| check.outcome.detection());
+        let has_gain = detections.any(|found| found.is_sized() && found.case.gain.is_some());
+        let limits =
+            if has_gain { Limits::evaluate(&evaluator, run_index) } else { Limits::default() };
+        evaluator.forget();
+        Self { evaluator, checks, limits }
+    }
+
+    fn check(evaluator: &Evaluator<'p>, subjects: &[(&'p Property, EntityId)]) -> Vec<Check<'p>> {
+        let mut checks = Vec::new();
+        for &(property, subject) in subjects {
+            evaluator.fuel.charge_to(&property.id);
+            for binding in Binding::all(evaluator, &property.signature, Some(subject)) {
+                match Outcome::of(evaluator, property, &binding) {
+                    Outcome::DoesNotApply => {}
+                    outcome => checks.push(Check { property, binding, outcome }),
+                }
+            }
         }
-        self.evaluator.forget();
-        self
+        silence(evaluator, &mut checks);
+        let mut checks = worst_bindings(checks);
+        discount(evaluator, &mut checks);
+        checks
     }
 }
 

@@ -84,8 +84,8 @@ impl<'p> Timeline<'p> {
         let mut parts = Vec::new();
         if !subjects.is_empty() {
             for &span in &spans {
-                let part = CheckedSpan::new(evaluator.within(span), run_index, &subjects);
-                parts.push(part.with_only_findings());
+                let within = evaluator.within(span);
+                parts.push(CheckedSpan::with_only_findings(within, run_index, &subjects));
             }
         }
         let extent = spans.iter().copied().reduce(Span::hull).unwrap_or(Span::ALL);

@@ -9,7 +9,7 @@ use crate::engine;
 use crate::model::{EntityKey, kind};
 
 /// An entity that a rule was checked on.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 #[non_exhaustive]
 pub struct Subject {
     /// Such as `disk`, `job` or `pci_device`.

@@ -158,10 +158,13 @@ fn perf_data_holds_the_samples_that_perf_lists() {
     let folder = Folder::with(&[]);
     shell(folder.path(), &cut);
     folder.xio("diagnose perf.data").exits(2).says("it is cut");
-    // In the first, an event has no size. The second says that it has four billion events.
-    let many_events = [104, 136, 0, 0, 104, 0, 0, 0, 1 << 12, 0, 0, 0, 120, 8, 0xffff_ffff_u64];
-    for words in [[0; 15], many_events] {
-        let header = words.map(u64::to_le_bytes).concat();
+    // In the first, an event has no size. The others say that they have four billion events, and
+    // an event with four billion ids.
+    let describing = |events: [u64; 2]| {
+        [&[104, 136, 0, 0, 104, 0, 0, 0, 1 << 12, 0, 0, 0, 120, 16], &events[..]].concat()
+    };
+    for words in [vec![0; 16], describing([0xffff_ffff, 0]), describing([1, 0xffff_ffff])] {
+        let header: Vec<u8> = words.into_iter().flat_map(u64::to_le_bytes).collect();
         folder.write("perf.data", [&b"PERFILE2"[..], &header].concat());
         folder.xio("diagnose perf.data").exits(2).says("perf did not finish it");
     }

@@ -7,6 +7,8 @@ pub mod perf_data;
 pub mod perf_report;
 pub mod perf_script;
 #[cfg(live)]
+mod perf_sizes;
+#[cfg(live)]
 mod symbols;
 
 use std::sync::{Arc, LazyLock};

@@ -7,66 +7,28 @@ use std::io::Cursor;
 use framehop::FrameAddress;
 use linux_perf_data::{AttributeDescription, PerfFile, PerfFileReader, PerfFileRecord};
 use linux_perf_event_reader::{CpuMode, EventRecord, RawData, SampleRecord};
-use perf_event_open_sys::bindings::{PERF_ATTR_SIZE_VER0, PERF_CONTEXT_KERNEL, PERF_CONTEXT_MAX};
+use perf_event_open_sys::bindings::{PERF_CONTEXT_KERNEL, PERF_CONTEXT_MAX};
 
 use super::symbols::{Mapping, Symbols};
-use super::{Call, Profile};
+use super::{Call, Profile, perf_sizes};
 use crate::import::{ParseError, Runs};
 use crate::linux::code::unwinder::Snapshot;
 use crate::model::Note;
 
 const MAX_DEPTH: usize = 127;
-/// The header of a file that perf wrote to a pipe has only its magic and its own size.
-const PIPE_HEADER_BYTES: u64 = 16;
-/// Where the header gives the size of one event's attributes.
-const ATTRIBUTE_SIZE_OFFSET: usize = 16;
-/// The offsets in the header of the three sections' places, and of the bits for the features.
-const SECTION_OFFSETS: [usize; 3] = [24, 40, 56];
-const FEATURE_BITS: std::ops::Range<usize> = 72..104;
-/// The bit of the section that describes the events.
-const EVENTS_FEATURE: u64 = 1 << 12;
 
 pub fn read(bytes: &[u8]) -> Runs {
     let damaged = |cause: String| {
         let help = "give its listing: perf script | xio diagnose -";
         ParseError::new(format!("this perf.data cannot be read: {cause}"), help)
     };
-    if word_at(bytes, 8) == Some(PIPE_HEADER_BYTES) {
+    if perf_sizes::is_of_pipe(bytes) {
         return Err(damaged("it was written to a pipe".into()));
     }
-    // The crate divides by this size.
-    let has_attributes = word_at(bytes, ATTRIBUTE_SIZE_OFFSET) >= Some(PERF_ATTR_SIZE_VER0.into());
-    if !has_attributes || sections_fit(bytes) != Some(true) {
+    if perf_sizes::check(bytes).is_none() {
         return Err(damaged("it is cut, or perf did not finish it".into()));
     }
     read_samples(bytes).map_err(|error| damaged(error.to_string()))?.finish("perf.data")
-}
-
-fn word_at(bytes: &[u8], offset: usize) -> Option<u64> {
-    Some(u64::from_le_bytes(*bytes.get(offset..)?.first_chunk()?))
-}
-
-/// The crate allocates whatever a section's size says, so those are checked first.
-fn sections_fit(bytes: &[u8]) -> Option<bool> {
-    let end_of = |place: usize| word_at(bytes, place)?.checked_add(word_at(bytes, place + 8)?);
-    let data_end =
-        usize::try_from(end_of(SECTION_OFFSETS[1])?).ok().filter(|&end| end <= bytes.len())?;
-    let feature_count: u32 = bytes.get(FEATURE_BITS)?.iter().map(|byte| byte.count_ones()).sum();
-    let features = (0..feature_count as usize).map(|index| data_end + 16 * index);
-    let mut places = SECTION_OFFSETS.into_iter().chain(features);
-    let all_fit = places.all(|place| end_of(place).is_some_and(|end| end <= bytes.len() as u64));
-    Some(all_fit && event_count_fits(bytes, data_end)?)
-}
-
-/// The crate also allocates for as many events as their section begins by saying.
-fn event_count_fits(bytes: &[u8], data_end: usize) -> Option<bool> {
-    let features = word_at(bytes, FEATURE_BITS.start)?;
-    if features & EVENTS_FEATURE == 0 {
-        return Some(true);
-    }
-    let place = data_end + 16 * (features & (EVENTS_FEATURE - 1)).count_ones() as usize;
-    let count = word_at(bytes, word_at(bytes, place)?.try_into().ok()?)? as u32;
-    Some(u64::from(count) <= word_at(bytes, place + 8)?)
 }
 
 fn read_samples(bytes: &[u8]) -> Result<Profile, linux_perf_data::Error> {

@@ -1,5 +1,8 @@
 //! The jobs' results as the cells of a table, grouped by sweep.
 
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::model::{Quantity, Unit};
@@ -80,18 +83,22 @@ impl JobTable {
 
 /// The jobs of each sweep in rising order, and each other job by itself.
 fn grouped(report: &Report) -> Vec<Vec<&JobResult>> {
-    let mut groups: Vec<(Option<usize>, Vec<&JobResult>)> = Vec::new();
-    for job in &report.jobs {
-        let sweep = report.sweeps.iter().position(|sweep| sweep.jobs.contains(&job.subject));
-        match groups.iter_mut().find(|(other, _)| sweep.is_some() && *other == sweep) {
-            Some((_, jobs)) => jobs.push(job),
-            None => groups.push((sweep, vec![job])),
+    let mut sweep_of_job = HashMap::new();
+    for (index, sweep) in report.sweeps.iter().enumerate() {
+        for job in &sweep.jobs {
+            sweep_of_job.entry(job).or_insert(index);
         }
+    }
+    let mut groups: IndexMap<usize, Vec<&JobResult>> = IndexMap::new();
+    for (index, job) in report.jobs.iter().enumerate() {
+        let of_its_own = report.sweeps.len() + index;
+        let group = sweep_of_job.get(&job.subject).copied().unwrap_or(of_its_own);
+        groups.entry(group).or_default().push(job);
     }
     let load = |job: &JobResult| {
         [job.request_size, job.depth, job.threads].into_iter().flatten().product::<f64>()
     };
-    let sorted = groups.into_iter().map(|(_, mut jobs)| {
+    let sorted = groups.into_values().map(|mut jobs| {
         jobs.sort_by(|first, second| load(first).total_cmp(&load(second)));
         jobs
     });

@@ -73,9 +73,12 @@ impl Process {
         self.threads.keys().copied().collect()
     }
 
-    pub fn is_one_of_a_crowd(&self, tid: u32) -> bool {
+    pub fn has_a_crowd(&self) -> bool {
         self.threads.len() > CROWD
-            && self.threads.get(&tid).is_some_and(|thread| thread.cpu.run.is_zero())
+    }
+
+    pub fn is_one_of_a_crowd(&self, tid: u32) -> bool {
+        self.has_a_crowd() && self.threads.get(&tid).is_some_and(|thread| thread.cpu.run.is_zero())
     }
 
     pub fn other_threads(&mut self, log: &mut SampleLog) -> usize {

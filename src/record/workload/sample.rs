@@ -59,9 +59,13 @@ impl Workload {
         let Some(process) = self.processes.get_mut(&task.pid) else { return };
         let added = process.settle_thread(task.tid, &mut self.log);
         self.cpu += added;
+        let has_a_crowd = process.has_a_crowd();
         let Some(thread) = process.threads.get_mut(&task.tid) else { return };
-        let stat =
-            if added.run.is_zero() { None } else { sources.proc.stat(task.pid, Some(task.tid)) };
+        // Thousands of threads may each wake briefly. Their ticks stay 0 until they have run for one.
+        let is_under_a_tick = thread.cpu.run.as_secs_f64() < sources.tick_seconds;
+        let is_unchanged =
+            added.run.is_zero() || (has_a_crowd && thread.has_series && is_under_a_tick);
+        let stat = if is_unchanged { None } else { sources.proc.stat(task.pid, Some(task.tid)) };
         if let Some(stat) = stat {
             let logged = self.log.thread(thread.index);
             if !thread.has_series {

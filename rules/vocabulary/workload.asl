@@ -182,17 +182,23 @@ entity Workload {
   derived socket_share: ratio =
     min(larger_known(socket_wait_time, reply_wait_time), rest_time) / span;
   derived sleep_share: ratio = rest_time / span - socket_share;
+  /// The run ended before enough was seen to say where its time went.
+  derived is_too_brief: bool = surely(run.duration < SHORTEST_TIME_BUDGET);
   summary: """
     {% set parts = [
     [user_share, "computing"], [kernel_share, "in the kernel"],
     [ready_share, "waiting for a CPU"], [throttled_share, "throttled"],
     [disk_share, "on disk"], [lock_share, "on locks"], [socket_share, "on sockets"],
     [sleep_share, "asleep or idle"]] %}
-    {% for share, words in parts if share and share | number >= 0.015 %}
+    {{- "time: the run was too brief to tell" if is_too_brief -}}
+    {% for share, words in parts if not is_too_brief and share and share | number >= 0.015 %}
     {{- "time: " if loop.first else ", " }}{{ (100 * share | number) | round | int }}% {{ words }}
     {%- endfor %}
   """;
 }
+
+/// A shorter run has only a few samples, and is mostly the start of its program.
+const SHORTEST_TIME_BUDGET = 50 ms;
 
 limit cpus (Workload workload) {
   title: "the CPUs that it may use";

@@ -11,8 +11,8 @@ pub struct GateOptions {
     /// Exit with 1 if a finding reaches this level: low, medium or high
     #[arg(long, value_name = "LEVEL", value_parser = level)]
     fail_on: Option<Level>,
-    /// A rule whose findings do not fail the gate; `limits` for those that only say "at its
-    /// rating"; `inconclusive` or `incomplete` to let such a run through
+    /// A rule whose findings do not fail the gate; `limits` for those that say only that a
+    /// drive, a link, memory or a CPU is full; `inconclusive` or `incomplete` to let such a run through
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     allow: Vec<String>,
     /// A rule that must have been checked

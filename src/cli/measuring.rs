@@ -27,7 +27,7 @@ pub struct MeasuringOptions {
     /// How long to sample for [default: the command's life; else 5s, or no limit in watch]
     #[arg(long, value_name = "TIME", value_parser = time)]
     duration: Option<Duration>,
-    /// Time between samples [default: 100ms, growing to 1s in a long run]
+    /// Time between samples [default: growing with the run from 10ms to 1s; for watch, 500ms]
     #[arg(long, value_name = "TIME", value_parser = time)]
     interval: Option<Duration>,
     #[command(flatten)]

@@ -13,23 +13,25 @@ use super::values::{Moment, moment};
 use crate::pipeline::config::Config;
 use crate::pipeline::{BuiltIns, Error, Formats, Inputs, Rules, RulesBuilder};
 
+/// Each option names it. A heading for the whole struct would take in the options after it too.
+const HEADING: &str = "Rules";
+
 #[derive(Args)]
-#[command(next_help_heading = "Rules")]
 pub struct RuleOptions {
     /// Add rules from an .asl or .yaml file, or a folder of them; repeatable
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", help_heading = HEADING)]
     rules: Vec<PathBuf>,
     /// Drop the built-in properties, but keep their vocabulary
-    #[arg(long)]
+    #[arg(long, help_heading = HEADING)]
     no_builtin_rules: bool,
     /// Replace a rule's advice (RULE.j2) or a report's layout with the files here
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", help_heading = HEADING)]
     templates: Option<PathBuf>,
     /// Take settings from this file [default: xio.yaml, if there is one]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = HEADING)]
     pub config: Option<PathBuf>,
     /// Ignore xio.yaml
-    #[arg(long, conflicts_with = "config")]
+    #[arg(long, conflicts_with = "config", help_heading = HEADING)]
     no_config: bool,
 }
 

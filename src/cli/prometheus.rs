@@ -14,26 +14,30 @@ use crate::pipeline::{Error, Inputs};
 const TOKEN_VARIABLE: &str = "XIO_PROMETHEUS_TOKEN";
 const DEFAULT_RANGE_SECONDS: f64 = 15.0 * 60.0;
 
+/// Each option names it. A heading for the whole struct would take in the options after it too.
+const HEADING: &str = "Prometheus";
+
 #[derive(Args)]
-#[command(next_help_heading = "Prometheus")]
 pub struct PrometheusOptions {
     /// Read node_exporter's series from this server, by default for the last 15 minutes
-    #[arg(long = "prometheus", id = "prometheus", value_name = "URL")]
+    #[arg(long = "prometheus", id = "prometheus", value_name = "URL", help_heading = HEADING)]
     pub url: Option<String>,
     /// Only the series that fit: 'instance=~"db.*"'; repeatable
-    #[arg(long = "match", value_name = "MATCHER", requires = "prometheus")]
+    #[arg(long = "match", value_name = "MATCHER", requires = "prometheus", help_heading = HEADING)]
     matchers: Vec<String>,
     /// Time between points [default: a 240th of the range]
     #[arg(long, value_name = "TIME", value_parser = time, requires = "prometheus")]
+    #[arg(help_heading = HEADING)]
     step: Option<Duration>,
     /// A file with a bearer token [default: $XIO_PROMETHEUS_TOKEN]
-    #[arg(long, value_name = "FILE", requires = "prometheus")]
+    #[arg(long, value_name = "FILE", requires = "prometheus", help_heading = HEADING)]
     token_file: Option<PathBuf>,
     /// Trust these authorities, and not the system's
-    #[arg(long, value_name = "FILE", requires = "prometheus")]
+    #[arg(long, value_name = "FILE", requires = "prometheus", help_heading = HEADING)]
     ca_file: Option<PathBuf>,
     /// For each request, of which there are up to four tries
     #[arg(long, value_name = "TIME", value_parser = time, default_value = "30s")]
+    #[arg(help_heading = HEADING)]
     timeout: Duration,
 }
 

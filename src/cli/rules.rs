@@ -190,8 +190,12 @@ fn check(paths: &[PathBuf]) -> Result<(), Error> {
     let rules = Rules::load(paths, BuiltIns::All)?;
     tell_warnings(rules.warnings());
     tell_warnings(&rules.supply_warnings());
-    let count = rules.count_of_users_rules();
-    print(&format!("No errors in {count} {}.\n", if count == 1 { "rule" } else { "rules" }))
+    let declared = rules.users_counts().into_iter().filter(|&(count, _)| count > 0);
+    let in_words = |(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    match declared.map(in_words).collect::<Vec<_>>().join(", ").as_str() {
+        "" => print("No errors, and no rules.\n"),
+        counts => print(&format!("No errors in {counts}.\n")),
+    }
 }
 
 fn test(arguments: &TestArguments) -> Result<Status, Error> {

@@ -1,5 +1,6 @@
 //! Every format that xio reads, and how each is recognised.
 
+use std::borrow::Cow;
 use std::sync::{Arc, LazyLock};
 
 // These bring every reader into scope, so that a new format needs only its row.
@@ -213,7 +214,7 @@ impl Formats {
         Self { user_readers: Arc::new(LazyLock::new(Box::new(user_readers))) }
     }
 
-    /// A user's reader takes the place of the built-in one of its name.
+    /// The user's readers come first. One takes the place of the built-in one of its name.
     pub fn all(&self) -> impl Iterator<Item = Format<'_>> {
         let declared = built_in_readers().iter().map(|reader| Format::declared(reader));
         let compiled = |is_last_resort: bool| {
@@ -225,14 +226,21 @@ impl Formats {
         self.user_readers.iter().map(|reader| Format::declared(reader)).chain(built_in)
     }
 
-    /// The formats that a text holds. A log can hold several.
+    /// The formats that a text holds. A log can hold several. But a line that a user's reader takes
+    /// is no sign of a built-in format, or the same results would be read twice.
     pub fn found_in<'f>(&'f self, text: &str) -> impl Iterator<Item = Format<'f>> {
+        let mut left_by_users = Cow::Borrowed(text);
+        for reader in self.user_readers.iter().filter(|reader| reader.detect.is_in(text)) {
+            left_by_users = declared::lines_left_by(reader, &left_by_users).into();
+        }
         let mut has_other = false;
-        self.all().filter(move |format| {
+        let found = self.all().enumerate().filter(move |(index, format)| {
+            let text = if *index < self.user_readers.len() { text } else { &left_by_users };
             let is_found = !(format.is_last_resort && has_other) && format.is_in(text);
             has_other |= is_found;
             is_found
-        })
+        });
+        found.map(|(_, format)| format)
     }
 }
 

@@ -4,12 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::program::{Expr, Signature, Template};
 use super::technique::Takes;
-use crate::model::kind;
+use crate::model::{Origin, kind};
 
 /// A fix to try from outside, on a command that has one of these findings.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Experiment {
     pub id: String,
+    pub origin: Origin,
     /// The ids of the rules whose findings it would mend.
     pub proves: Vec<String>,
     pub signature: Signature,

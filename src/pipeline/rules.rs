@@ -5,7 +5,7 @@ use std::path::Path;
 use super::rules_builder::query_source;
 use super::{BuiltIns, Error, RulesBuilder};
 use crate::input::Formats;
-use crate::lang::{self, Program, SourceFile, Syntax, Tests};
+use crate::lang::{self, Expr, Program, SourceFile, Syntax, Tests};
 use crate::model::{Note, Origin, nearest};
 use crate::report::pages::Pages;
 
@@ -124,8 +124,25 @@ impl Rules {
         UnknownRule::unless_among(id, &self.ids().collect::<Vec<_>>())
     }
 
-    pub(crate) fn count_of_users_rules(&self) -> usize {
-        self.program.properties.iter().filter(|property| property.origin == Origin::User).count()
+    /// How many of each sort of thing the user's files declare, with the word for one of them.
+    pub(crate) fn users_counts(&self) -> [(usize, &'static str); 7] {
+        let program = &self.program;
+        let is_users = |expr: &Expr| {
+            expr.place.is_some_and(|place| program.files[place.file].origin == Origin::User)
+        };
+        let rules = program.properties.iter().filter(|rule| rule.origin == Origin::User);
+        let limits = program.limits.iter().filter(|limit| is_users(&limit.load));
+        let techniques = program.techniques.iter().filter(|one| is_users(&one.condition));
+        let experiments = program.experiments.iter().filter(|one| one.origin == Origin::User);
+        [
+            (rules.count(), "rule"),
+            (limits.count(), "limit"),
+            (techniques.count(), "technique"),
+            (experiments.count(), "experiment"),
+            (program.user_readers.len(), "reader"),
+            (program.user_runtimes.len(), "runtime"),
+            (program.user_ratings.len(), "rating"),
+        ]
     }
 
     /// A user's rule takes the place of a built-in one of its name, which may be by mistake.

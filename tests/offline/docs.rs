@@ -27,7 +27,7 @@ fn output_in_the_docs_is_current() {
             }
             let command = piece.strip_prefix("console\n$ ").and_then(|rest| rest.lines().next());
             let Some(command) = command else { return piece.to_owned() };
-            let ran = shell(folder, &command.replace("cargo run -q -- ", "xio "));
+            let ran = shell(folder, command);
             // What standard error only repeats is shown once.
             let errors = if ran.out.ends_with(&ran.err) { "" } else { &ran.err };
             format!("console\n$ {command}\n{}{errors}", ran.out)

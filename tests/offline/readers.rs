@@ -168,6 +168,14 @@ fn perf_data_holds_the_samples_that_perf_lists() {
         folder.write("perf.data", [&b"PERFILE2"[..], &header].concat());
         folder.xio("diagnose perf.data").exits(2).says("perf did not finish it");
     }
+    // A sample says that its stack has more calls than there are bytes in memory.
+    let header = [104, 80, 104, 80, 184, 16, 0, 0, 0, 0, 0, 0];
+    let event_with_stacks = [1 | 64 << 32, 0, 1, 1 << 5, 0, 0, 0, 0, 0, 0];
+    let sample = [9 | 2 << 32 | 16 << 48, u64::MAX];
+    let words = [&header[..], &event_with_stacks, &sample].concat();
+    let file: Vec<u8> = words.into_iter().flat_map(u64::to_le_bytes).collect();
+    folder.write("perf.data", [&b"PERFILE2"[..], &file].concat());
+    folder.xio("diagnose perf.data").exits(2).says("this perf.data cannot be read");
 }
 
 #[test]
@@ -217,6 +225,25 @@ fn a_damaged_row_of_a_table_is_not_passed_over() {
     }
     let folder = Folder::with(&[("redis.csv", &format!("{header}\nSET,4,1\nGET,,\n"))]);
     folder.xio("metrics redis.csv").exits(0).says("no results");
+}
+
+#[test]
+fn a_users_reader_has_its_table_to_itself() {
+    let reader = "
+readers:
+  - name: mybench
+    detect: '^test,rps'
+    comma: grouping
+    tables:
+      - { entity: 'job:{name}', columns: { name: test, iops: rps, latency: mean, depth: clients } }";
+    let table = "test,rps,mean\nget,\"30,000\",2 ms\n";
+    let cut = format!("{table}put");
+    let folder = Folder::with(&[("mine.yaml", reader), ("a.csv", table), ("cut.csv", &cut)]);
+    let ran = folder.xio("metrics --rules mine.yaml a.csv").exits(0).says("no column clients");
+    assert!(!ran.out.contains("redis"), "{}", ran.out);
+    let gate = |file| folder.xio(&format!("diagnose --rules mine.yaml {file} --expect iops==30k"));
+    gate("a.csv").exits(0);
+    gate("cut.csv").exits(2).says("cut");
 }
 
 #[test]

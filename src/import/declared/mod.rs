@@ -5,27 +5,41 @@ mod emit;
 mod table;
 mod value;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use minijinja::Expression;
 use serde_json::Value as Json;
 
-use super::{Lines, ParseError, Runs, json};
+use super::{Lines, ParseError, Runs, json, numbered};
 use crate::lang::reader::{
     DeclaredReader, ReaderRole, Selector, Step, expression_environment, placeholders,
 };
-use crate::model::Data;
+use crate::model::{Data, Note};
 use collected::Collected;
-use table::Row;
+use table::Table;
 use value::Value;
 
 /// How many of the text's lines the reader has a pattern for.
 pub fn matching_lines(reader: &DeclaredReader, text: &str) -> usize {
-    let matches = |line: &&str| {
-        let mut selectors = reader.steps.iter().map(|step| &step.selector);
-        selectors.any(|selector| matches!(selector, Selector::Line(pattern) if pattern.is_in(line)))
+    text.lines().filter(|line| has_pattern_for(reader, line)).count()
+}
+
+/// The text without the lines that the reader's patterns and tables take.
+pub fn lines_left_by(reader: &DeclaredReader, text: &str) -> String {
+    let mut of_tables = HashSet::new();
+    for (_, table) in tables(reader, text) {
+        of_tables.insert(table.header_line);
+        of_tables.extend(table.rows.into_iter().flat_map(|row| row.lines));
+    }
+    let is_left = |&(number, line): &(usize, &str)| {
+        !of_tables.contains(&number) && !has_pattern_for(reader, line)
     };
-    text.lines().filter(matches).count()
+    numbered(text).filter(is_left).flat_map(|(_, line)| [line, "\n"]).collect()
+}
+
+fn has_pattern_for(reader: &DeclaredReader, line: &str) -> bool {
+    let mut selectors = reader.steps.iter().map(|step| &step.selector);
+    selectors.any(|selector| matches!(selector, Selector::Line(pattern) if pattern.is_in(line)))
 }
 
 /// A pattern sees one line at a time, and finds one match in it, so the time is linear.
@@ -40,7 +54,15 @@ pub fn read(reader: &DeclaredReader, lines: &mut Lines<'_>) -> Runs {
     }
     let collected = Collected::new(reader);
     let mut reading = Reading { reader, expressions, latest: HashMap::new(), collected };
-    let mut rows = rows_of_tables(reader, lines.start);
+    // By the line at which they begin.
+    let mut rows: HashMap<usize, Vec<_>> = HashMap::new();
+    let mut missing_headings = Vec::new();
+    for (step, table) in tables(reader, lines.start) {
+        missing_headings.extend(table.missing);
+        for row in table.rows {
+            rows.entry(row.lines.start).or_default().push((step, row));
+        }
+    }
     let mut end_of_row = 0;
     lines.each(|line_number, line| {
         for (step, row) in rows.remove(&line_number).unwrap_or_default() {
@@ -56,22 +78,21 @@ pub fn read(reader: &DeclaredReader, lines: &mut Lines<'_>) -> Runs {
         let documents = json::documents_where(lines.start, |text| reader.detect.is_in(text))?;
         documents.iter().try_for_each(|document| reading.read_document(document))?;
     }
-    Ok(reading.collected.finish(lines.name))
+    let mut runs = reading.collected.finish(lines.name);
+    if let Some(run) = runs.last_mut().filter(|_| !missing_headings.is_empty()) {
+        let headings = missing_headings.join(" or ");
+        run.note(Note::caveat(format!("The table of {} has no column {headings}.", reader.name)));
+    }
+    Ok(runs)
 }
 
-/// The rows that begin at each line, each with the step that asks for it.
-fn rows_of_tables<'r>(
-    reader: &'r DeclaredReader,
-    text: &str,
-) -> HashMap<usize, Vec<(&'r Step, Row<'r>)>> {
-    let mut rows: HashMap<_, Vec<_>> = HashMap::new();
-    for step in &reader.steps {
-        let Selector::Table { columns } = &step.selector else { continue };
-        for row in table::rows(columns, reader.comma, text) {
-            rows.entry(row.lines.start).or_default().push((step, row));
-        }
-    }
-    rows
+/// Each table that the text holds, with the step that asks for it.
+fn tables<'r>(reader: &'r DeclaredReader, text: &str) -> Vec<(&'r Step, Table<'r>)> {
+    let table_of = |step: &'r Step| {
+        let Selector::Table { columns } = &step.selector else { return None };
+        Some((step, Table::find(columns, reader.comma, text)?))
+    };
+    reader.steps.iter().filter_map(table_of).collect()
 }
 
 struct Reading<'r, 'e> {

@@ -27,23 +27,39 @@ struct Header {
     headings: StringRecord,
 }
 
-/// There are none if no line of the text is the table's header.
-pub fn rows<'r>(columns: &'r Columns, comma: Comma, text: &str) -> Vec<Row<'r>> {
-    let Some(header) = Header::find(columns, text) else { return Vec::new() };
-    let mut headings = header.headings.clone();
-    let mut rows = Vec::new();
-    for (lines, cells) in header.records_below(text) {
-        if is_header(columns, &cells) {
-            headings = cells;
-        } else if is_row(&lines, &cells, &headings) {
-            let cells = chosen_cells(columns, &headings, &cells, lines.start);
-            rows.push(Row { lines, cells });
+pub struct Table<'r> {
+    pub header_line: usize,
+    pub rows: Vec<Row<'r>>,
+    /// The headings that were asked for, and that the header lacks.
+    pub missing: Vec<&'r str>,
+}
+
+impl<'r> Table<'r> {
+    /// `None` if no line of the text is the table's header.
+    pub fn find(columns: &'r Columns, comma: Comma, text: &str) -> Option<Self> {
+        let header = Header::find(columns, text)?;
+        // A last line without a line end may be what is left of a row.
+        let cut_line = (!text.ends_with('\n')).then(|| text.lines().count());
+        let mut headings = header.headings.clone();
+        let mut rows: Vec<Row<'r>> = Vec::new();
+        for (lines, cells) in header.records_below(text) {
+            let follows_row = rows.last().is_some_and(|row| row.lines.end == lines.start);
+            let is_cut_row = follows_row && cut_line == Some(lines.start) && width(&cells) > 0;
+            if is_header(columns, &cells) {
+                headings = cells;
+            } else if is_cut_row || is_row(&lines, &cells, &headings) {
+                let cells = chosen_cells(columns, &headings, &cells, lines.start);
+                rows.push(Row { lines, cells });
+            }
         }
+        if comma == Comma::Unknown {
+            give_decimal_points(&mut rows, header.separator);
+        }
+        let asked_for = columns.iter().map(|(_, heading)| heading);
+        let missing = asked_for.filter(|heading| position_of(heading, &header.headings).is_none());
+        let missing = missing.map(|heading| heading.text.as_str()).collect();
+        Some(Self { header_line: header.line_number, rows, missing })
     }
-    if comma == Comma::Unknown {
-        give_decimal_points(&mut rows, header.separator);
-    }
-    rows
 }
 
 impl Header {

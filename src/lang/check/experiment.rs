@@ -40,6 +40,7 @@ impl Checker<'_> {
         self.warn_of_unused_lets(declared, &scope);
         Ok(Experiment {
             id: name.text.clone(),
+            origin,
             proves,
             signature: signature?,
             condition: condition?,

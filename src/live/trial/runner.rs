@@ -14,6 +14,7 @@ use super::protocol::Count;
 use super::start::{Change, JAVA_OPTIONS, Start};
 use super::workspace::{Tally, Workspace};
 use crate::input::CommandResults;
+use crate::lang::Fix;
 use crate::live::{Echo, Request};
 use crate::model::mask_secrets;
 use crate::pipeline::Error;
@@ -201,7 +202,12 @@ impl Ran {
         if self.tally.of(Count::Loaded) == 0 {
             return Some("the program loads no library, as a static or setuid one does not");
         }
-        let reason = "the program made no call through the C library that it could change";
+        let reason = match change.fix {
+            Fix::BufferIo => {
+                "the program made no small call on a regular file through the C library"
+            }
+            _ => "the program made no call through the C library that it could change",
+        };
         (self.tally.of(count) == 0).then_some(reason)
     }
 

@@ -29,6 +29,8 @@ pub struct Comparison {
     speedup: Option<f64>,
     /// The gain that was predicted for the highest-ranked finding that was fixed or got better.
     predicted_gain: Option<f64>,
+    /// The least and the most that it was likely to be.
+    predicted_gain_range: Option<[f64; 2]>,
     results: Vec<ResultChange>,
     findings: Vec<FindingChange>,
     configuration: Vec<SettingChange>,
@@ -94,6 +96,7 @@ struct FindingOnSide {
     level: &'static str,
     severity: f64,
     gain: Option<f64>,
+    gain_range: Option<[f64; 2]>,
     /// How many subjects, and how many runs, have it.
     subjects: usize,
     runs: usize,
@@ -128,7 +131,8 @@ impl Comparison {
             after,
             gain: results.outcomes.first().map(|result| rounded(result.gain.value)),
             speedup: results.speedup().map(rounded),
-            predicted_gain: predicted_gain(&findings),
+            predicted_gain: first_helped(&findings).and_then(|before| before.gain),
+            predicted_gain_range: first_helped(&findings).and_then(|before| before.gain_range),
             results: results.outcomes.into_iter().map(result_change).collect(),
             findings,
             configuration: settings.into_iter().map(setting_change).collect(),
@@ -164,10 +168,10 @@ fn side(compared: &Compared, index: usize, analysis: &Analysis, report: &Report)
     }
 }
 
-fn predicted_gain(findings: &[FindingChange]) -> Option<f64> {
+fn first_helped(findings: &[FindingChange]) -> Option<&FindingOnSide> {
     let helped =
         findings.iter().filter(|finding| matches!(finding.change, Shift::Fixed | Shift::Better));
-    helped.filter_map(|finding| finding.before.as_ref()).min_by_key(|before| before.id)?.gain
+    helped.filter_map(|finding| finding.before.as_ref()).min_by_key(|before| before.id)
 }
 
 fn finding_change(trajectory: Trajectory, reports: &[Report; 2]) -> Option<FindingChange> {
@@ -193,6 +197,7 @@ fn finding_on_side(finding: &Finding, standing: &Standing) -> FindingOnSide {
         level: finding.level.name(),
         severity: rounded(standing.severity),
         gain: finding.gain,
+        gain_range: finding.gain_range,
         subjects: standing.subjects,
         runs: standing.runs,
         is_cost_known: finding.to_size.is_none(),

@@ -46,7 +46,7 @@ struct FindingRow<'c> {
     after: String,
     /// A sentence on how its cost has changed, or nothing.
     cost: String,
-    predicted_gain: Option<f64>,
+    prediction: Option<String>,
 }
 
 impl<'c> View<'c> {
@@ -144,8 +144,8 @@ fn remarks(comparison: &Comparison) -> Vec<String> {
     }
     if let (Some(predicted), Some(real)) = (comparison.predicted_gain, comparison.speedup) {
         remarks.push(format!(
-            "Predicted speed-up: up to {}. Measured speed-up: {}.",
-            factor(predicted),
+            "Predicted speed-up: {}. Measured speed-up: {}.",
+            prediction(predicted, comparison.predicted_gain_range),
             factor(real)
         ));
     }
@@ -213,7 +213,18 @@ fn finding_row<'c>(finding: &'c FindingChange, comparison: &Comparison) -> Findi
         before: state(&finding.before, &comparison.before, Shift::NotCheckedBefore),
         after: state(&finding.after, &comparison.after, Shift::NotCheckedAfter),
         cost,
-        predicted_gain: finding.before.as_ref().and_then(|before| before.gain),
+        prediction: finding
+            .before
+            .as_ref()
+            .and_then(|before| Some(prediction(before.gain?, before.gain_range))),
+    }
+}
+
+/// As a diagnosis words it.
+fn prediction(gain: f64, range: Option<[f64; 2]>) -> String {
+    match range {
+        Some([least, most]) => format!("{} to {}", factor(least), factor(most)),
+        None => format!("up to {}", factor(gain)),
     }
 }
 

@@ -245,7 +245,8 @@ fn expectation_reason(condition: &str, outcome: &Expectation) -> String {
             format!("`{condition}` cannot be decided{}.", in_run(*run))
         }
         Expectation::Undecided { run, missing } => format!(
-            "`{condition}` cannot be decided{}, because there is no single value of {}.",
+            "`{condition}` cannot be decided{}, because there is no single value of {}. For several \
+             jobs, write `forall j in Job such that ...`.",
             in_run(*run),
             missing.join(", ")
         ),

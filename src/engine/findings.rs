@@ -19,7 +19,7 @@ use crate::model::{EntityId, EntityKey, Origin, Span, constant, kind, metric, re
 
 /// The diagnosis of one run, with its findings not yet ranked. `window` is in seconds.
 pub fn diagnose_run(
-    mut evaluator: Evaluator<'_>,
+    evaluator: Evaluator<'_>,
     run_index: usize,
     window: Option<f64>,
     workers: usize,

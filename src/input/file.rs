@@ -185,7 +185,7 @@ fn read_recording(pieces: &mut Pieces<'_>, size: Option<u64>) -> Result<Content,
     let refusal = |error: store::StoreError| ParseError::new(error.to_string(), error.help());
     let mut stream = store::Stream::default();
     loop {
-        let piece = pieces.next_bytes()?;
+        let piece = pieces.next_block()?;
         if piece.is_empty() {
             return Ok(Content::Recording(Box::new(stream.finish().map_err(refusal)?)));
         }

@@ -94,7 +94,11 @@ impl<'r> Pieces<'r> {
     /// The next bytes of a file that has no lines. It is empty at the end.
     pub fn next_block(&mut self) -> Result<Vec<u8>, ParseError> {
         let mut block = Vec::with_capacity(BUFFER_BYTES);
-        match self.reader.by_ref().take(BUFFER_BYTES as u64).read_to_end(&mut block) {
+        let outcome = match self.pending_error.take() {
+            Some(error) => Err(error),
+            None => self.reader.by_ref().take(BUFFER_BYTES as u64).read_to_end(&mut block),
+        };
+        match outcome {
             Ok(_) => {}
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => self.is_cut = true,
             Err(error) => return Err(damaged(&error)),
@@ -106,7 +110,7 @@ impl<'r> Pieces<'r> {
     }
 
     /// Whole lines. It is empty at the end.
-    pub fn next_bytes(&mut self) -> Result<Vec<u8>, ParseError> {
+    fn next_bytes(&mut self) -> Result<Vec<u8>, ParseError> {
         let mut piece = Vec::new();
         let outcome = self.read_lines(&mut piece);
         self.given_bytes += piece.len() as u64;

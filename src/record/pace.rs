@@ -15,7 +15,7 @@ const LONGEST_DEFAULT_INTERVAL: Duration = Duration::from_secs(1);
 const PAUSE_PER_COST: u32 = 20;
 /// With this many threads the pause is longer still, and the looks are as rare as in a long run.
 /// The two together then take about 3% of a CPU.
-const THREADS_OF_A_CROWD: usize = 500;
+pub const THREADS_OF_A_CROWD: usize = 500;
 const PAUSE_PER_COST_IN_A_CROWD: u32 = 100;
 
 /// A longer run gives enough looks at a lower rate, so their step grows too.

@@ -115,39 +115,60 @@ impl Column {
         self.values.len() - length_before
     }
 
-    /// Takes the rises of a running total in the samples after the cursor's last, one to a slot.
-    /// `to_come` counts these samples and all later ones. It returns by how many values it has grown.
-    pub fn store_rises(&mut self, cursor: &mut Cursor, rises: &[i32], to_come: usize) -> usize {
+    /// Takes the rises of a running total in the samples after the cursor's last. They fill whole
+    /// slots, and `slots_to_come` counts those too. It returns by how many values it has grown.
+    pub fn store_rises(
+        &mut self,
+        cursor: &mut Cursor,
+        rises: &[i32],
+        in_a_slot: usize,
+        slots_to_come: usize,
+    ) -> usize {
         let length_before = self.values.len();
         if cursor.pending_count > 0 {
             self.store(cursor);
         }
-        let first_slot = cursor.next_sample as usize - 1;
-        let total: u64 = rises.iter().map(|&rise| u64::from(rise.cast_unsigned())).sum();
+        let first_slot = (cursor.next_sample as usize - 1) / in_a_slot;
+        let sum = |rises: &[i32]| rises.iter().map(|&rise| u64::from(rise.cast_unsigned())).sum();
+        let total: u64 = sum(rises);
         cursor.raw = cursor.raw.wrapping_add(total);
         cursor.next_sample += rises.len() as u32;
 
-        if total > 0 && self.values.capacity() < self.values.len() + rises.len() {
-            let most = MAX_GROWTH * self.values.len().max(rises.len());
+        let slots = rises.len() / in_a_slot;
+        if total > 0 && self.values.capacity() < self.values.len() + slots {
+            let most = MAX_GROWTH * self.values.len().max(slots);
             // Without this room, the values are only moved more often.
-            let _ = self.values.try_reserve_exact(self.zeros + to_come.min(most));
+            let _ = self.values.try_reserve_exact(self.zeros + slots_to_come.min(most));
         }
-
         let scale = self.scale;
-        let mut values = rises.iter().map(|&rise| f64::from(rise) * scale);
-        for slot in first_slot.. {
-            let Some(value) = values.next() else { break };
-            self.store_out_of_turn(cursor.kind, slot, value);
-            if !self.values.is_empty() {
-                self.values.extend(values);
-                break;
-            }
-            if total == 0 {
-                self.zeros += values.len();
-                break;
-            }
+        if in_a_slot == 1 {
+            let values = rises.iter().map(|&rise| f64::from(rise) * scale);
+            self.store_all(cursor.kind, first_slot, values, total == 0);
+        } else {
+            let values = rises.chunks(in_a_slot).map(|of_slot| sum(of_slot) as f64 * scale);
+            self.store_all(cursor.kind, first_slot, values, total == 0);
         }
         self.values.len() - length_before
+    }
+
+    fn store_all(
+        &mut self,
+        kind: SeriesKind,
+        first_slot: usize,
+        mut values: impl ExactSizeIterator<Item = f64>,
+        are_zeros: bool,
+    ) {
+        for slot in first_slot.. {
+            let Some(value) = values.next() else { return };
+            self.store_out_of_turn(kind, slot, value);
+            if !self.values.is_empty() {
+                return self.values.extend(values);
+            }
+            if are_zeros {
+                self.zeros += values.len();
+                return;
+            }
+        }
     }
 
     fn store_out_of_turn(&mut self, kind: SeriesKind, slot: usize, value: f64) {

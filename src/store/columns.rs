@@ -120,18 +120,31 @@ impl Columns {
         self.keep_within_bounds()
     }
 
-    /// A running total that simply goes on takes its rises as they are, all at once.
+    /// A running total that simply goes on takes its rises all at once, as far as they fill slots.
     fn add_rises(&mut self, index: usize, first: u32, rises: &[i32]) -> Option<()> {
-        let cursor = self.cursors.get_mut(index)?;
-        let is_merged = cursor.is_numerous && self.halvings > 0;
-        if !cursor.is_total || first == 0 || cursor.next_sample != first || is_merged {
-            let mut changes = (first..).zip(rises);
-            return changes
-                .try_for_each(|(sample, &rise)| self.add_change(index, sample, rise.into()));
+        let cursor = self.cursors.get(index)?;
+        if !cursor.is_total || first == 0 || cursor.next_sample != first {
+            return self.add_each(index, first, rises);
         }
-        let to_come = self.expected_samples.saturating_sub(first as usize);
-        *self.held.of(cursor) += self.columns[index].store_rises(cursor, rises, to_come);
+        let in_a_slot: usize = 1 << if cursor.is_numerous { self.halvings } else { 0 };
+        let interval = first as usize - 1;
+        let (before, rest) =
+            rises.split_at((interval.next_multiple_of(in_a_slot) - interval).min(rises.len()));
+        let (of_whole_slots, after) = rest.split_at(rest.len() - rest.len() % in_a_slot);
+
+        self.add_each(index, first, before)?;
+        if !of_whole_slots.is_empty() {
+            let to_come = self.expected_samples.saturating_sub(first as usize).div_ceil(in_a_slot);
+            let (cursor, column) = (&mut self.cursors[index], &mut self.columns[index]);
+            *self.held.of(cursor) += column.store_rises(cursor, of_whole_slots, in_a_slot, to_come);
+        }
+        self.add_each(index, first + (rises.len() - after.len()) as u32, after)?;
         self.held.check()
+    }
+
+    fn add_each(&mut self, index: usize, first: u32, rises: &[i32]) -> Option<()> {
+        let mut changes = (first..).zip(rises);
+        changes.try_for_each(|(sample, &rise)| self.add_change(index, sample, rise.into()))
     }
 
     #[inline(always)]

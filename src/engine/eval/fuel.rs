@@ -52,12 +52,8 @@ impl Fuel {
 
     /// Returns false if there was no step left to take.
     pub fn take_step(&self) -> bool {
-        self.take_steps(1);
+        self.steps.set(self.steps.get().saturating_add(1));
         !self.is_out()
-    }
-
-    pub fn take_steps(&self, count: u64) {
-        self.steps.set(self.steps.get().saturating_add(count));
     }
 
     pub fn steps_taken(&self) -> u64 {

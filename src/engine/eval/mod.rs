@@ -41,7 +41,6 @@ pub use variables::Variables;
 
 use crate::lang::{Expr, Program};
 use crate::model::{ConstantName, EntityId, Run, Span};
-use ahead::Reduced;
 use context::{Context, Counters};
 use frame::Frames;
 use results::RuleResult;
@@ -64,8 +63,6 @@ pub struct Evaluator<'p> {
     slack: f64,
     frames: Frames,
     shared: SharedWork,
-    /// It is `None` unless threads work ahead.
-    reduced: Option<RefCell<Reduced>>,
     /// The evaluators of one run share it.
     followed: Rc<Followed>,
     /// The constants that [`Self::policy`] has read.
@@ -89,7 +86,6 @@ impl<'p> Evaluator<'p> {
             frames: Frames::new(Span::ALL),
             followed: Rc::default(),
             shared: SharedWork::default(),
-            reduced: None,
             policies: Rc::default(),
             results: RefCell::default(),
             texts: RefCell::default(),
@@ -168,7 +164,6 @@ impl<'p> Evaluator<'p> {
                 Rc::default()
             },
             shared: SharedWork::default(),
-            reduced: None,
             policies: Rc::clone(&self.policies),
             results: RefCell::default(),
             texts: RefCell::default(),

@@ -2,8 +2,9 @@
 //! caught.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::time::Duration;
+
+use rustc_hash::FxHashMap;
 
 use super::Workload;
 use super::process::Process;
@@ -13,6 +14,7 @@ use crate::linux::task::{CallState, TaskId};
 use crate::model::{Status, ThreadState};
 use crate::record::Sources;
 use crate::record::files::Occasion;
+use crate::record::pace::THREADS_OF_A_CROWD;
 use crate::record::sink::Sink;
 use crate::record::stacks::{CpuSample, Event, Snapshot, Trigger};
 use crate::record::wakeups::{Wakeup, WakeupSampler};
@@ -63,7 +65,7 @@ impl Workload {
         if wakeups.is_empty() {
             return;
         }
-        let indices: HashMap<u32, usize> =
+        let indices: FxHashMap<u32, usize> =
             self.tasks().map(|(task, thread)| (task.tid, thread.index)).collect();
         for Wakeup { waker, woken, count } in wakeups {
             if let Some((&waker, &woken)) = indices.get(&waker).zip(indices.get(&woken)) {
@@ -91,10 +93,12 @@ impl Workload {
         };
         let mut due: Vec<_> =
             self.tasks().map(|(task, thread)| (Reverse(urgency(thread)), task)).collect();
-        if due.len() > MAX_LOOKS {
-            due.select_nth_unstable(MAX_LOOKS);
+        // In a crowd nearly every thread has moved since it was last seen, so each look costs more.
+        let looks = if due.len() >= THREADS_OF_A_CROWD { MAX_LOOKS / 2 } else { MAX_LOOKS };
+        if due.len() > looks {
+            due.select_nth_unstable(looks);
         }
-        for (_, task) in due.into_iter().take(MAX_LOOKS) {
+        for (_, task) in due.into_iter().take(looks) {
             self.look_at(task, sources, sink, now);
         }
         self.glance_at_next_processes(sources, sink);

@@ -134,12 +134,20 @@ impl Columns {
 
         self.add_each(index, first, before)?;
         if !of_whole_slots.is_empty() {
-            let to_come = self.expected_samples.saturating_sub(first as usize).div_ceil(in_a_slot);
+            let to_come =
+                self.samples_to_make_room_for().saturating_sub(first as usize) / in_a_slot;
             let (cursor, column) = (&mut self.cursors[index], &mut self.columns[index]);
             *self.held.of(cursor) += column.store_rises(cursor, of_whole_slots, in_a_slot, to_come);
         }
         self.add_each(index, first + (rises.len() - after.len()) as u32, after)?;
         self.held.check()
+    }
+
+    /// A recording that will surely be merged makes no room ahead. Up to half of a thread's series
+    /// are zero, and take none.
+    fn samples_to_make_room_for(&self) -> usize {
+        let values = self.expected_samples.saturating_mul(self.columns.len());
+        if values / 2 > MAX_NUMEROUS_VALUES { 0 } else { self.expected_samples }
     }
 
     fn add_each(&mut self, index: usize, first: u32, rises: &[i32]) -> Option<()> {

@@ -95,6 +95,7 @@ fn a_running_process_is_measured_from_the_start_of_the_recording() {
 }
 
 #[test]
+#[ignore = "it times real programs for about a minute"]
 fn planted_faults_are_found_with_root_and_without() {
     let lab = Lab::new();
     let robust = [

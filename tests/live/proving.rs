@@ -50,6 +50,7 @@ fn buffering_changes_nothing_that_a_program_can_see() {
 }
 
 #[test]
+#[ignore = "it times real programs for about a minute"]
 fn two_faults_are_both_proved_in_order() {
     let lab = Lab::new();
     let command = "sh -c './tuning requests 1 14; ./tuning writes 4 1000'";

@@ -37,6 +37,7 @@ fn tuned(folder: &Folder, program: &str, options: &str) -> (Vec<Value>, f64) {
 }
 
 #[test]
+#[ignore = "it times real programs for about a minute"]
 fn planted_faults_get_faster_with_the_same_output() {
     let folder = lab();
     let squares = |count: u64| (0..count).map(|index| index * index).sum();

@@ -10,6 +10,7 @@ use crate::timed;
 const METRICS: usize = 50;
 const INSTANCES: usize = 8;
 const SAMPLES: usize = 10_001;
+const TURNS: usize = 15;
 
 pub fn compare() {
     let mut random = Random(1);
@@ -62,13 +63,9 @@ pub fn compare() {
         totals[index][sample] - sample.checked_sub(1).map_or(0, |last| totals[index][last])
     };
     folder.write("run.xio", Recording::as_recorded(&series, SAMPLES - 1, rise).finished());
-    let (our_time, ran) = timed(
-        &mut command(
-            folder.path(),
-            "diagnose run.xio --rules rules.asl --no-builtin-rules --format json",
-        ),
-        11,
-    );
+    let arguments = "diagnose run.xio --rules rules.asl --no-builtin-rules --format json";
+    let time_ours = || timed(&mut command(folder.path(), arguments), 5);
+    let (our_time, ran) = time_ours();
     crate::files::keep(&folder);
     let firings: f64 = ran
         .json()
@@ -102,12 +99,20 @@ pub fn compare() {
         ]),
         1,
     );
-    let (their_time, ran) =
-        timed(&mut with_pcp(&["pmie", "-z", "-a", "archive", "-c", "rules.pmie"]), 5);
-    let firings = ran.out.lines().filter(|line| line.starts_with("print ")).count();
-    assert_eq!(firings, expected);
+    // The machine's speed drifts, so the two take turns, and each turn gives a ratio.
+    let turn = |_| {
+        let (our_time, _) = time_ours();
+        let (their_time, ran) =
+            timed(&mut with_pcp(&["pmie", "-z", "-a", "archive", "-c", "rules.pmie"]), 1);
+        assert_eq!(ran.out.lines().filter(|line| line.starts_with("print ")).count(), expected);
+        (their_time.div_duration_f64(our_time), our_time, their_time)
+    };
+    let mut turns: Vec<_> = (0..TURNS).map(turn).collect();
+    turns.sort_by(|first, second| first.0.total_cmp(&second.0));
+    let (ratio, our_time, their_time) = turns[TURNS / 2];
     println!(
-        "pmie: {their_time:.1?}, {firings} firings; xio is {:.0}x faster",
-        their_time.div_duration_f64(our_time)
+        "pmie: {their_time:.1?} beside {our_time:.1?}; xio is {ratio:.0}x as fast, from {:.0}x to {:.0}x",
+        turns[0].0,
+        turns[TURNS - 1].0
     );
 }

@@ -21,6 +21,7 @@ use crate::record::wakeups::{Wakeup, WakeupSampler};
 
 /// The threads that one pass looks at, so that its cost does not grow with the program.
 const MAX_LOOKS: usize = 24;
+const MAX_RANKED_IN_A_CROWD: usize = 5 * MAX_LOOKS;
 /// The processes whose descriptors one pass looks at.
 const MAX_GLANCES: usize = 2;
 /// The new ids that one pass tries. The next sample finds any others that live on.
@@ -87,22 +88,30 @@ impl Workload {
 
     pub fn look(&mut self, sources: &Sources, sink: &mut Sink<'_>, now: Duration) {
         self.follow(sources, sink, now);
+        if self.due.is_empty() {
+            self.due = self.most_urgent(now);
+        }
+        let looks = if self.due.len() > MAX_LOOKS { MAX_LOOKS / 2 } else { MAX_LOOKS };
+        for task in self.due.split_off(self.due.len().saturating_sub(looks)) {
+            self.look_at(task, sources, sink, now);
+        }
+        self.glance_at_next_processes(sources, sink);
+        self.looked_at = now;
+    }
+
+    /// Ranking a crowd costs more than a pass, so it is done for several smaller passes at once.
+    fn most_urgent(&self, now: Duration) -> Vec<TaskId> {
         let urgency = |thread: &Thread| {
             let unseen = now.saturating_sub(thread.looked_at);
             if thread.unchanged_looks > 0 { unseen / DORMANT_PATIENCE } else { unseen }
         };
         let mut due: Vec<_> =
             self.tasks().map(|(task, thread)| (Reverse(urgency(thread)), task)).collect();
-        // In a crowd nearly every thread has moved since it was last seen, so each look costs more.
-        let looks = if due.len() >= THREADS_OF_A_CROWD { MAX_LOOKS / 2 } else { MAX_LOOKS };
-        if due.len() > looks {
-            due.select_nth_unstable(looks);
+        let most = if due.len() >= THREADS_OF_A_CROWD { MAX_RANKED_IN_A_CROWD } else { MAX_LOOKS };
+        if due.len() > most {
+            due.select_nth_unstable(most);
         }
-        for (_, task) in due.into_iter().take(looks) {
-            self.look_at(task, sources, sink, now);
-        }
-        self.glance_at_next_processes(sources, sink);
-        self.looked_at = now;
+        due.into_iter().take(most).map(|(_, task)| task).collect()
     }
 
     /// Ids are given out in order, so the new tasks are among those since the last pass.

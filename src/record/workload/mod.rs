@@ -74,6 +74,8 @@ pub struct Workload {
     pub files: Files,
     last_pid: u32,
     looked_at: Duration,
+    /// The threads that the next passes are to look at.
+    due: Vec<TaskId>,
     /// When the samples were last written.
     written_at: Duration,
     /// When recording began, in clock ticks since boot.
@@ -122,6 +124,7 @@ impl Workload {
             files: Files::default(),
             last_pid: 0,
             looked_at: Duration::ZERO,
+            due: Vec::new(),
             written_at: Duration::ZERO,
             began_at_ticks: 0,
             crowding: 0.0,

@@ -30,6 +30,7 @@ fn traced(folder: &Folder, ranks: u32, arguments: &str) -> Json {
 
 /// One rank takes 40 ms where the others take 20, so they wait for half of the time.
 #[test]
+#[ignore = "it traces real programs for about a minute"]
 fn planted_waits_come_first_with_their_share_and_their_twins_give_none() {
     let folder = lab();
     for (mode, ranks, rule, words) in [

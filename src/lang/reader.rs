@@ -137,12 +137,15 @@ impl DeclaredReader {
     /// Whether a name that this step gives is a metric's, and not only for the reader's own use.
     pub fn fills(&self, step: &Step, name: &str) -> bool {
         let is_time = self.role == ReaderRole::Monitor && name == Self::TIME;
-        let mut in_entity = step.entity.iter().flat_map(|entity| placeholders(&entity.text));
-        !name.starts_with('_') && !is_time && !in_entity.any(|used| used == name)
+        !name.starts_with('_') && !is_time && !step.names_entity_by(name)
     }
 }
 
 impl Step {
+    pub fn names_entity_by(&self, name: &str) -> bool {
+        self.entity.iter().flat_map(|entity| placeholders(&entity.text)).any(|used| used == name)
+    }
+
     /// Whether it gives this name a value. Unlike [`Self::names`], it compiles no pattern.
     pub fn gives(&self, name: &str) -> bool {
         let is_selected = match &self.selector {

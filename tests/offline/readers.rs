@@ -217,6 +217,15 @@ fn a_tables_cells_are_found_by_their_headings() {
 }
 
 #[test]
+fn a_name_that_looks_like_a_number_stays_as_it_is() {
+    for name in ["192.168.100.200", "1,500", "1.500"] {
+        let folder = Folder::with(&[("redis.csv", &format!("test;rps\n{name};2,5\n"))]);
+        let metrics = folder.xio("metrics redis.csv --format json").exits(0).json();
+        assert_eq!(metrics.metric(&format!("job:{name}"), "iops"), 2.5);
+    }
+}
+
+#[test]
 fn a_damaged_row_of_a_table_is_not_passed_over() {
     let header = "test,rps,avg_latency_ms";
     for row in ["GET,5", "GET,5,1,7", "\"GET,5,1\nINCR,6,1"] {

@@ -7,6 +7,7 @@ mod aggregate;
 mod ahead;
 mod baseline;
 mod column;
+mod condense;
 mod context;
 mod expression;
 mod frame;

@@ -4,7 +4,6 @@
 //! with every other. Working that out anew each time would take time in proportion to their square.
 
 use std::cell::RefCell;
-use std::mem::discriminant;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -13,16 +12,13 @@ use super::Evaluator;
 use super::column::Column;
 use super::context::{Context, Counters};
 use super::frame::FrameId;
-use super::trace::{Sources, Trace};
+use super::trace::Sources;
 use super::value::{Cover, Value};
 use crate::lang::{Expr, Op, Over, TimeReduction, Type};
-use crate::model::{EntityId, Quality};
+use crate::model::EntityId;
 
 /// A smaller set is quicker to go through again than to look up.
 const FEWEST_MEMBERS: usize = 32;
-const MAX_READINGS: usize = 256;
-const READINGS_KEPT_AT_AN_END: usize = 8;
-
 const FEWEST_STEPS_OF_CALL: u64 = 64;
 
 /// The expression, and all that its value depends on. The entities are those that it is given.
@@ -39,8 +35,8 @@ struct Key {
 
 #[derive(Default)]
 pub struct SharedWork {
-    /// By the address of each aggregate that has met a large set, the variables around it that it reads. It is
-    /// `None` if one of them is no entity, since a number may differ from window to window.
+    /// By the address of each aggregate that has met a large set, the variables around it that it
+    /// reads. It is `None` if one is no entity, since a number may differ from window to window.
     variables: RefCell<FxHashMap<usize, Option<Arc<[usize]>>>>,
     values: RefCell<FxHashMap<Key, Value>>,
 }
@@ -133,33 +129,6 @@ impl<'p> Evaluator<'p> {
         let value = self.over_time(reduction, arguments, context);
         self.shared.values.borrow_mut().extend(key.map(|key| (key, value.clone())));
         value
-    }
-
-    /// Each subject's verdict goes through the trace. So of very many readings it keeps the least
-    /// and the greatest few of each sort. The sorts are what dates a finding and lowers its
-    /// confidence.
-    fn condensed(&self, trace: &Trace, context: &Context<'p>) -> Trace {
-        let mut sources = trace.sources();
-        if sources.read.len() <= MAX_READINGS {
-            return sources.trace();
-        }
-        let mut by_sort: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for (entity, metric) in std::mem::take(&mut sources.read) {
-            let sort = self.run.measurement(entity, metric).map(|found| {
-                let Quality { counted, assumed_interval, other_time } = found.quality;
-                let percent_counted = (counted * 100.0) as u8;
-                (discriminant(&found.data), percent_counted, assumed_interval, other_time)
-            });
-            let amount = self.read(Some(entity), metric, context).number().unwrap_or(0.0);
-            by_sort.entry((metric, sort)).or_default().push((amount, (entity, metric)));
-        }
-        for mut readings in by_sort.into_values() {
-            readings.sort_by(|first, second| first.0.total_cmp(&second.0));
-            let least = readings.iter().take(READINGS_KEPT_AT_AN_END);
-            let greatest = readings.iter().rev().take(READINGS_KEPT_AT_AN_END);
-            sources.read.extend(least.chain(greatest).map(|&(_, reading)| reading));
-        }
-        sources.trace()
     }
 
     /// `None` unless the aggregate has met a large set, and reads only plain entities.

@@ -88,10 +88,7 @@ pub fn read(reader: &DeclaredReader, lines: &mut Lines<'_>) -> Runs {
 
 /// Each table that the text holds, with the step that asks for it.
 fn tables<'r>(reader: &'r DeclaredReader, text: &str) -> Vec<(&'r Step, Table<'r>)> {
-    let table_of = |step: &'r Step| {
-        let Selector::Table { columns } = &step.selector else { return None };
-        Some((step, Table::find(columns, reader.comma, text)?))
-    };
+    let table_of = |step: &'r Step| Some((step, Table::find(step, reader.comma, text)?));
     reader.steps.iter().filter_map(table_of).collect()
 }
 

@@ -8,7 +8,7 @@ use super::Found;
 use crate::import::decimal_mark::DecimalMark;
 use crate::import::{ParseError, numbered};
 use crate::lang::Name;
-use crate::lang::reader::Comma;
+use crate::lang::reader::{Comma, Selector, Step};
 
 const SEPARATORS: [u8; 3] = *b",;\t";
 
@@ -35,8 +35,9 @@ pub struct Table<'r> {
 }
 
 impl<'r> Table<'r> {
-    /// `None` if no line of the text is the table's header.
-    pub fn find(columns: &'r Columns, comma: Comma, text: &str) -> Option<Self> {
+    /// `None` unless the step reads a table, and a line of the text is its header.
+    pub fn find(step: &'r Step, comma: Comma, text: &str) -> Option<Self> {
+        let Selector::Table { columns } = &step.selector else { return None };
         let header = Header::find(columns, text)?;
         // A last line without a line end may be what is left of a row.
         let cut_line = (!text.ends_with('\n')).then(|| text.lines().count());
@@ -53,7 +54,7 @@ impl<'r> Table<'r> {
             }
         }
         if comma == Comma::Unknown {
-            give_decimal_points(&mut rows, header.separator);
+            give_decimal_points(&mut rows, step, header.separator);
         }
         let asked_for = columns.iter().map(|(_, heading)| heading);
         let missing = asked_for.filter(|heading| position_of(heading, &header.headings).is_none());
@@ -137,13 +138,13 @@ fn chosen_cells<'r>(
 }
 
 /// Whether `1,234` has decimals is learnt from the table's other numbers.
-fn give_decimal_points(rows: &mut [Row<'_>], separator: u8) {
+fn give_decimal_points(rows: &mut [Row<'_>], step: &Step, separator: u8) {
     let mut decimal_mark = DecimalMark::new(separator);
     for row in rows.iter_mut() {
-        row.numbers().for_each(|number| decimal_mark.learn(number));
+        row.numbers(step).for_each(|number| decimal_mark.learn(number));
     }
     for row in rows {
-        let outcome = row.numbers().try_for_each(|number| {
+        let outcome = row.numbers(step).try_for_each(|number| {
             *number = decimal_mark.normalize(number)?;
             Ok(())
         });
@@ -154,9 +155,12 @@ fn give_decimal_points(rows: &mut [Row<'_>], separator: u8) {
 }
 
 impl Row<'_> {
-    /// The cells that hold no letter.
-    fn numbers(&mut self) -> impl Iterator<Item = &mut String> {
-        let cells = self.cells.iter_mut().flatten().flat_map(|(_, texts)| texts);
-        cells.filter(|cell| !cell.contains(char::is_alphabetic))
+    /// The cells that hold no letter, but for an entity's name, an address or a version.
+    fn numbers(&mut self, step: &Step) -> impl Iterator<Item = &mut String> {
+        let has_parts = |cell: &str| cell.matches('.').count() > 1 && !cell.contains(',');
+        let columns =
+            self.cells.iter_mut().flatten().filter(|(name, _)| !step.names_entity_by(name));
+        let cells = columns.flat_map(|(_, texts)| texts);
+        cells.filter(move |cell| !cell.contains(char::is_alphabetic) && !has_parts(cell))
     }
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::InputError;
 use super::archive::{self, Archive, Packing};
 use super::clean::{Wrapping, start_of};
+use super::other_output::OtherOutput;
 use super::pieces::{MAX_INPUT_BYTES, Pieces, append_within_limit, check_room_to_hold, too_large};
 use crate::import::{Format, Formats, Lines, ParseError, Runs, packets};
 use crate::model::{Flaw, Note, Observations, ReadingNote, Role, mask_secrets};
@@ -303,38 +304,4 @@ fn read_streamed(
         readings.tools.push(runs);
     }
     Ok(readings)
-}
-
-/// The pieces of a streamed file that hold another tool's output.
-///
-/// A report may begin or end in a neighbouring piece, so those are kept too.
-struct OtherOutput {
-    kept: String,
-    /// The piece before, unless it was kept.
-    previous: String,
-    keeps_next: bool,
-}
-
-impl OtherOutput {
-    fn after(first_piece: &str) -> Self {
-        Self { kept: String::new(), previous: first_piece.into(), keeps_next: false }
-    }
-
-    fn look_at(
-        &mut self,
-        piece: &str,
-        own: Format<'_>,
-        formats: &Formats,
-    ) -> Result<(), ParseError> {
-        let mut others = formats.all().filter(|other| !other.is_last_resort);
-        let has_other = others.any(|other| other.name != own.name && other.is_in(piece));
-        if has_other || self.keeps_next {
-            append_within_limit(&mut self.kept, &std::mem::take(&mut self.previous))?;
-            append_within_limit(&mut self.kept, piece)?;
-        } else {
-            piece.clone_into(&mut self.previous);
-        }
-        self.keeps_next = has_other;
-        Ok(())
-    }
 }

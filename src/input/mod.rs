@@ -8,6 +8,7 @@ mod compression;
 mod file;
 pub mod folder;
 mod log_prefix;
+mod other_output;
 mod pieces;
 #[cfg(feature = "prometheus")]
 pub mod prometheus;

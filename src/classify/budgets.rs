@@ -38,13 +38,18 @@ pub fn add(
         }
     }
     let workload = EntityKey::workload();
+    // A thread has thousands of samples, so the budgets that they go to are looked up once.
+    let mut budgets = Vec::from_iter(budgets);
+    let position = |entity: &EntityKey| budgets.binary_search_by(|(own, _)| own.cmp(entity)).ok();
+    let threads = classified.stacks.raw.threads.iter();
+    let positions: Vec<[Option<usize>; 3]> =
+        threads.map(|thread| [&thread.thread, &thread.process, &workload].map(position)).collect();
     for (sample, meaning) in classified.samples() {
         if sample.seconds == 0.0 || classified.status(sample) == Status::PageFault {
             continue;
         }
-        let thread = &classified.stacks.raw.threads[sample.thread];
-        for entity in [&thread.thread, &thread.process, &workload] {
-            let Some(budget) = budgets.get_mut(entity) else { continue };
+        for &position in positions[sample.thread].iter().flatten() {
+            let (_, budget) = &mut budgets[position];
             for &name in meaning.counters.iter().chain([&meaning.activity.metric().as_str()]) {
                 budget.spend(name, sample.span.end, sample.seconds);
             }

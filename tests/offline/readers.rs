@@ -205,7 +205,7 @@ fn a_spreadsheets_numbers_keep_their_value() {
 #[test]
 fn a_tables_cells_are_found_by_their_headings() {
     let table = "Results of Monday\n\
-                 p95_latency_ms;rps;test;avg_latency_ms\n\
+                 p95_latency_ms;rps;test;Avg Latency Ms\n\
                  2,327;43668,12;9 µm, № 91;0,808\n\
                  ;;;\n\
                  2,599;;\"two\nlines\";0,787\n";

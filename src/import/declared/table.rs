@@ -105,7 +105,11 @@ fn is_header(columns: &Columns, cells: &StringRecord) -> bool {
 }
 
 fn position_of(heading: &Name, headings: &StringRecord) -> Option<usize> {
-    headings.iter().position(|written| written.eq_ignore_ascii_case(&heading.text))
+    // People retype `avg_latency` as `Avg Latency`.
+    let plain = |byte: u8| if byte == b' ' { b'_' } else { byte.to_ascii_lowercase() };
+    headings
+        .iter()
+        .position(|written| written.bytes().map(plain).eq(heading.text.bytes().map(plain)))
 }
 
 /// A line with few cells is other output, unless a quote in it has taken in the lines after it.

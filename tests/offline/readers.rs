@@ -256,6 +256,15 @@ readers:
 }
 
 #[test]
+fn a_files_name_stays_text_in_the_legend() {
+    let name = "a-name-that-is-too-long-for-a-column-\x1b[31m\nred.txt";
+    let folder = Folder::with(&[(name, &sample("wrk.txt"))]);
+    let ran = shell(folder.path(), "xio metrics a-name-*").exits(0);
+    let legend = ran.out.lines().find(|line| line.starts_with("File 1 is")).unwrap();
+    assert!(legend.ends_with("red.txt") && !ran.out.contains('\x1b'), "{}", ran.out);
+}
+
+#[test]
 fn padding_after_a_heading_loses_no_column() {
     let padded = sample("vmstat.txt").replace("wa st\n", "wa st\0\n").replace("0  0\n", "0  7\n");
     let folder = Folder::with(&[("vmstat.txt", &padded)]);

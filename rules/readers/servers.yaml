@@ -70,7 +70,7 @@ readers:
       - match: '^(?<_name>\S.*?): (?<iops>[\d.]+) requests per second(?:, p50=(?<latency_p50>[\d.]+ msec))?'
         when: _name != 'throughput summary'
         entity: 'job:{_name}'
-      # Before version 6.2, its CSV has no header. An excerpt may lack it too.
+      # An old version's CSV has no header. An excerpt may lack it too.
       - match: '^"(?<_name>[^"]+)","(?<iops>[\d.]+)"(?:,"(?<latency>[\d.]+)","[\d.]+","(?<latency_p50>[\d.]+)","(?<latency_p95>[\d.]+)","(?<latency_p99>[\d.]+)","(?<latency_max>[\d.]+)")?$'
         entity: 'job:{_name}'
         units: { latency: ms, latency_p50: ms, latency_p95: ms, latency_p99: ms, latency_max: ms }

@@ -79,7 +79,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     }
     let gate = arguments.gate.add_to(config.gate.clone());
     let (rules, inputs) = arguments.load_side_by_side(&config, &gate, &outputs);
-    // The process ends with this command, and freeing the rules would be a tenth of a small one.
+    // The process ends with this command, so the time to free the rules would be wasted.
     let rules = ManuallyDrop::new(rules?);
     for warning in rules.query_warnings() {
         tell(warning);

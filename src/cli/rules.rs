@@ -16,7 +16,7 @@ use crate::pipeline::{BuiltIns, Error, Rules, catalogue};
 use crate::report::pages::{
     Page, Pages, RULE, RULE_CATALOGUE, RULE_LIST, RULE_TESTS, VOCABULARY, VOCABULARY_CATALOGUE,
 };
-use crate::report::{Format, Outcome, junit, printable};
+use crate::report::{Format, Outcome, counted, junit, printable};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -191,7 +191,7 @@ fn check(paths: &[PathBuf]) -> Result<(), Error> {
     tell_warnings(rules.warnings());
     tell_warnings(&rules.supply_warnings());
     let declared = rules.users_counts().into_iter().filter(|&(count, _)| count > 0);
-    let in_words = |(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let in_words = |(count, noun)| counted(count, noun);
     match declared.map(in_words).collect::<Vec<_>>().join(", ").as_str() {
         "" => print("No errors, and no rules.\n"),
         counts => print(&format!("No errors in {counts}.\n")),

@@ -62,8 +62,8 @@ fn check_descriptions(mut rest: &[u8]) -> Option<()> {
 
 /// Each entry ends with the place of its ids.
 fn check_ids(file: &[u8], entries: Range<usize>, entry_size: usize) -> Option<()> {
-    let ends = (1..=entries.len() / entry_size).map(|count| entries.start + count * entry_size);
-    ends.into_iter().try_for_each(|end| section_at(file, end - PLACE_BYTES).map(drop))
+    let mut ends = (1..=entries.len() / entry_size).map(|count| entries.start + count * entry_size);
+    ends.try_for_each(|end| section_at(file, end - PLACE_BYTES).map(drop))
 }
 
 fn section_at(file: &[u8], place: usize) -> Option<Range<usize>> {

@@ -48,9 +48,7 @@ pub(crate) use proof::Offer;
 pub use proof::{ExperimentResult, ExperimentVerdict, Proof};
 pub use prose::Renderer;
 pub use subject::Subject;
-#[cfg(all(live, feature = "cli"))]
-pub use words::counted;
-pub use words::printable;
+pub use words::{counted, printable};
 
 /// A rule's template has no name, so an error quotes this many characters of its start.
 const MAX_TEMPLATE_NAME: usize = 60;
